@@ -1,0 +1,6 @@
+file(GLOB bench_sources CONFIGURE_DEPENDS *_bench.cpp)
+foreach(source ${bench_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE unbraid_internal)
+endforeach()

@@ -1,0 +1,8 @@
+// Independent component analysis: the whole public API.
+#pragma once
+
+#include <unbraid/array.hpp>
+#include <unbraid/constraints.hpp>
+#include <unbraid/model.hpp>
+#include <unbraid/options.hpp>
+#include <unbraid/sample_source.hpp>

@@ -1,0 +1,42 @@
+// Vector types for the instruction set being compiled. Include only from *.simd.cpp.
+//
+// Keep everything in those files in an unnamed namespace, and keep Eigen and the standard
+// library's containers out: the linker merges equal inline functions across instruction sets.
+#pragma once
+
+#include <utility>
+#include <xsimd/xsimd.hpp>
+
+#include "kernels/dispatch.hpp"
+
+namespace unbraid::kernels {
+namespace {
+
+constexpr Isa kIsa = Isa::UNBRAID_KERNEL_ISA;
+
+using Arch = xsimd::default_arch;
+
+template <class Real>
+using Batch = xsimd::batch<Real, Arch>;
+using Floats = Batch<float>;
+
+template <class Real>
+constexpr Size kLanes = static_cast<Size>(Batch<Real>::size);
+
+#if defined(__AVX512F__) || defined(__aarch64__)
+constexpr int kRegisters = 32;
+#else
+constexpr int kRegisters = 16;
+#endif
+
+/// Calls body(0), ..., body(count − 1) with compile-time indices, so arrays stay in registers.
+template <int count, class Body>
+[[gnu::always_inline]] inline void unroll(Body&& body) {
+  [&]<int... index>(std::integer_sequence<int, index...>) __attribute__((always_inline)) {
+    (body(std::integral_constant<int, index>{}), ...);
+  }
+  (std::make_integer_sequence<int, count>{});
+}
+
+}  // namespace
+}  // namespace unbraid::kernels

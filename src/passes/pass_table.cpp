@@ -1,0 +1,42 @@
+// Every kind of pass by name, so that another process can rebuild one from plain data.
+#include <stdexcept>
+#include <string_view>
+
+#include "passes/pass.hpp"
+
+namespace unbraid {
+
+using PassMaker = std::unique_ptr<Pass>(const PassSpec& spec, Index rows);
+
+// Each is defined in its own file under sums/.
+PassMaker make_covariance_pass;
+
+namespace {
+
+struct Entry {
+  std::string_view kind;
+  PassMaker* make;
+};
+
+constexpr Entry kPasses[] = {
+    {"covariance", make_covariance_pass},
+};
+
+}  // namespace
+
+std::unique_ptr<Pass> make_pass(const PassSpec& spec, Index rows) {
+  for (const Entry& entry : kPasses) {
+    if (entry.kind == spec.kind) return entry.make(spec, rows);
+  }
+  throw std::logic_error("unknown pass " + spec.kind);
+}
+
+void Pass::add(const Tile<float>& /*tile*/, Scratch& /*scratch*/, double* /*sums*/) const {
+  throw std::logic_error("this pass takes tiles of double");
+}
+
+void Pass::add(const Tile<double>& /*tile*/, Scratch& /*scratch*/, double* /*sums*/) const {
+  throw std::logic_error("this pass takes tiles of float");
+}
+
+}  // namespace unbraid
