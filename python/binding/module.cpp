@@ -1,0 +1,17 @@
+// The module unbraid._core. Each area has a file that defines its bind_ function.
+#include <nanobind/nanobind.h>
+
+namespace unbraid::binding {
+
+void bind_fit(nanobind::module_& m);
+void bind_model(nanobind::module_& m);
+void bind_runtime(nanobind::module_& m);
+
+}  // namespace unbraid::binding
+
+NB_MODULE(_core, m) {
+  using namespace unbraid::binding;
+  bind_runtime(m);
+  bind_fit(m);
+  bind_model(m);
+}

@@ -1,0 +1,34 @@
+"""Independent component analysis that is fast, accurate, and says how far to trust each source."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Names load on first use, so that `import unbraid` does not wait for NumPy or scikit-learn.
+if TYPE_CHECKING:
+    from unbraid._core import __version__ as __version__
+    from unbraid._fit import ConvergenceWarning as ConvergenceWarning
+    from unbraid._fit import fit as fit
+    from unbraid._fit import numerical_rank as numerical_rank
+    from unbraid._model import Model as Model
+
+_MODULE_OF = {
+    "ConvergenceWarning": "_fit",
+    "Model": "_model",
+    "__version__": "_core",
+    "fit": "_fit",
+    "numerical_rank": "_fit",
+}
+_SUBMODULES = ("compat", "constraints", "io", "metrics", "mne", "report")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"unbraid.{name}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'unbraid' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"unbraid.{_MODULE_OF[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted([*_MODULE_OF, *_SUBMODULES])

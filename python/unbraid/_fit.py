@@ -1,0 +1,73 @@
+"""Fitting, without scikit-learn."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from unbraid import _core
+from unbraid._model import Model
+from unbraid._samples import Data
+
+ComponentCount: TypeAlias = int | float | Literal["mdl"] | None
+ProgressCallback: TypeAlias = Callable[[str, int, float], object]
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit ran out of iterations."""
+
+
+def fit(
+    X: Data,
+    *,
+    n_components: ComponentCount = None,
+    method: str | None = None,
+    constraints: Sequence[Any] | None = None,
+    max_iter: int | None = None,
+    tol: float | None = None,
+    method_params: dict[str, Any] | None = None,
+    n_threads: int | None = None,
+    random_state: int | None = None,
+    initial_components: ArrayLike | None = None,
+    whiten: bool | None = None,
+    progress: ProgressCallback | None = None,
+    channel_names: Sequence[str] | None = None,
+) -> Model:
+    """Separate samples x channels into independent sources.
+
+    The options are those of `unbraid.ICA`; None leaves one at its default. `initial_components`
+    (components x channels) replaces the method's own start, `whiten=False` takes the data as white
+    already, and `progress(stage, iteration, change)` may raise to cancel.
+    """
+    if initial_components is not None:
+        initial_components = np.asarray(initial_components, np.complex128)
+    options = {
+        "n_components": n_components,
+        "method": method,
+        "constraints": constraints,
+        "max_iter": max_iter,
+        "tol": tol,
+        "method_params": method_params,
+        "n_threads": n_threads,
+        "random_state": random_state,
+        "initial_components": initial_components,
+        "whiten": whiten,
+        "progress": progress,
+    }
+    model = Model(**_core.fit(X, options))
+    model.channel_names_ = None if channel_names is None else list(channel_names)
+    if not model.converged_:
+        warnings.warn(
+            f"{model.method_} did not converge in {model.n_iter_} iterations; "
+            "raise max_iter or ask for fewer components",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return model
+
+
+def numerical_rank(X: Data, *, n_threads: int | None = None) -> int:
+    """How many independent channels the data has, given the precision it is stored in."""
+    return _core.numerical_rank(X, n_threads or 0)
