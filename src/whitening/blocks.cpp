@@ -1,0 +1,63 @@
+#include "whitening/blocks.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numeric/require.hpp"
+
+namespace unbraid {
+namespace {
+
+constexpr Index kScannedValues = Index{1} << 18;
+
+// Calls visit(sample, channel, part, value) in that order, for the first `n_channels`.
+template <class Memory, class Visit>
+void for_each_value(const StridedBlock<Memory>& block, Index n_channels, Visit visit) {
+  const Index parts = is_complex(block.type) ? 2 : 1;
+  const auto walk = [&](const auto* data) {
+    for (Index t = 0; t < block.n_samples; ++t) {
+      for (Index c = 0; c < n_channels; ++c) {
+        const auto* value = data + parts * (t * block.sample_stride + c * block.channel_stride);
+        for (Index part = 0; part < parts; ++part) visit(t, c, part, value[part]);
+      }
+    }
+  };
+  if (block.type == SampleType::float32 || block.type == SampleType::complex64) {
+    walk(static_cast<const float*>(block.data));
+  } else {
+    walk(static_cast<const double*>(block.data));
+  }
+}
+
+}  // namespace
+
+Eigen::MatrixXd real_columns(const SampleBlock& block) {
+  const Index parts = is_complex(block.type) ? 2 : 1;
+  Eigen::MatrixXd columns(block.n_samples, parts * block.n_channels);
+  for_each_value(block, block.n_channels, [&](Index t, Index channel, Index part, double value) {
+    columns(t, parts * channel + part) = value;
+  });
+  return columns;
+}
+
+bool first_channel_is_finite(const OutputBlock& block) {
+  bool finite = true;
+  for_each_value(block, 1,
+                 [&](Index, Index, Index, auto value) { finite &= std::isfinite(value); });
+  return finite;
+}
+
+void require_finite(const SampleStream& x, std::string_view column) {
+  const Index step = std::max<Index>(1, kScannedValues / x.n_channels());
+  for (Index first = 0; first < x.n_samples(); first += step) {
+    const SampleBlock block = x.read(first, std::min(step, x.n_samples() - first));
+    for_each_value(block, block.n_channels, [&](Index t, Index channel, Index, double value) {
+      if (std::isfinite(value)) return;
+      refuse("the data contains ", std::isnan(value) ? "NaN" : "infinity", ", first at sample ",
+             first + t, ", ", column, " ", channel,
+             " (counting from 0); remove or fill in such values");
+    });
+  }
+}
+
+}  // namespace unbraid

@@ -1,0 +1,19 @@
+// How many principal components each form of `n_components` keeps.
+#pragma once
+
+#include <unbraid/options.hpp>
+
+namespace unbraid {
+
+struct Spectrum {
+  /// The principal components' variances, descending: as many as the numerical rank.
+  Eigen::VectorXd variances;
+  /// Channels that are not flat.
+  Index n_channels = 0;
+  Index n_samples = 0;
+  bool is_complex = false;
+};
+
+Index component_count(const ComponentCount& wanted, const Spectrum& spectrum);
+
+}  // namespace unbraid
