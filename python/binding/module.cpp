@@ -6,12 +6,14 @@ namespace unbraid::binding {
 void bind_fit(nanobind::module_& m);
 void bind_model(nanobind::module_& m);
 void bind_runtime(nanobind::module_& m);
+void bind_samples(nanobind::module_& m);
 
 }  // namespace unbraid::binding
 
 NB_MODULE(_core, m) {
   using namespace unbraid::binding;
   bind_runtime(m);
+  bind_samples(m);
   bind_fit(m);
   bind_model(m);
 }

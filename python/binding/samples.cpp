@@ -27,6 +27,19 @@ Block view(const Array& array) {
           array.stride(1)};
 }
 
+/// A NumPy view of a block, valid while the block is.
+nb::object to_numpy(const SampleBlock& block) {
+  const nb::dlpack::dtype dtype = block.type == SampleType::float32   ? nb::dtype<float>()
+                                  : block.type == SampleType::float64 ? nb::dtype<double>()
+                                  : block.type == SampleType::complex64
+                                      ? nb::dtype<std::complex<float>>()
+                                      : nb::dtype<Complex>();
+  const nb::ndarray<nb::numpy, nb::ro> array(
+      block.data, {static_cast<size_t>(block.n_samples), static_cast<size_t>(block.n_channels)},
+      nb::handle(), {block.sample_stride, block.channel_stride}, dtype);
+  return nb::cast(array, nb::rv_policy::reference);
+}
+
 /// An `unbraid._samples.Reader`.
 template <class Scalar>
 class ReaderSource final : public BasicSampleSource<Scalar> {
@@ -34,7 +47,8 @@ class ReaderSource final : public BasicSampleSource<Scalar> {
   explicit ReaderSource(nb::object reader)
       : reader_(std::move(reader)),
         n_samples_(nb::cast<Index>(reader_.attr("shape")[0])),
-        n_channels_(nb::cast<Index>(reader_.attr("shape")[1])) {}
+        n_channels_(nb::cast<Index>(reader_.attr("shape")[1])),
+        is_remote_(nb::hasattr(reader_, "reduce")) {}
 
   [[nodiscard]] Index n_samples() const override { return n_samples_; }
   [[nodiscard]] Index n_channels() const override { return n_channels_; }
@@ -44,10 +58,31 @@ class ReaderSource final : public BasicSampleSource<Scalar> {
     return to_block(reader_.attr("read")(first, first + count));
   }
 
+  [[nodiscard]] bool is_remote() const override { return is_remote_; }
+
+  [[nodiscard]] SampleBlock gather(std::span<const Index> positions) const override {
+    if (!is_remote_) return SampleStream::gather(positions);
+    const nb::gil_scoped_acquire acquire;
+    const auto count = static_cast<Index>(positions.size());
+    return to_block(
+        reader_.attr("gather")(Vector<Index>(Vector<Index>::Map(positions.data(), count))));
+  }
+
+  [[nodiscard]] std::vector<double> reduce(const RemotePass& pass) const override {
+    const nb::gil_scoped_acquire acquire;
+    const nb::object companion =
+        pass.companion.data == nullptr ? nb::none() : to_numpy(pass.companion);
+    const auto sums = nb::cast<Vector<double>>(
+        reader_.attr("reduce")(nb::bytes(pass.recipe.data(), pass.recipe.size()), pass.first,
+                               pass.count, pass.history, companion));
+    return {sums.begin(), sums.end()};
+  }
+
  private:
   nb::object reader_;
   Index n_samples_;
   Index n_channels_;
+  bool is_remote_;
 };
 
 template <template <class> class Source, class Argument>
@@ -78,6 +113,21 @@ std::unique_ptr<SampleStream> to_stream(nb::handle x) {
     return make_source<ReaderSource>(is_complex, samples);
   }
   return make_source<MemorySource>(is_complex, to_block(samples));
+}
+
+void bind_samples(nb::module_& m) {
+  m.def(
+      "run_remote_pass",
+      [](const nb::bytes& recipe, nb::handle chunk, Index first, Index n_earlier,
+         nb::handle companion) {
+        const std::string text(recipe.c_str(), recipe.size());
+        const SampleBlock samples = to_block(chunk);
+        const SampleBlock signal = companion.is_none() ? SampleBlock{} : to_block(companion);
+        const auto sums =
+            without_gil([&] { return run_remote_pass(text, samples, first, n_earlier, signal); });
+        return Vector<double>(Vector<double>::Map(sums.data(), static_cast<Index>(sums.size())));
+      },
+      "recipe"_a, "chunk"_a, "first"_a, "n_earlier"_a, "companion"_a.none());
 }
 
 }  // namespace unbraid::binding

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 # Names load on first use, so that `import unbraid` does not wait for NumPy or scikit-learn.
 if TYPE_CHECKING:
     from unbraid._core import __version__ as __version__
+    from unbraid._estimator import ICA as ICA
+    from unbraid._estimator import load as load
     from unbraid._fit import ConvergenceWarning as ConvergenceWarning
     from unbraid._fit import fit as fit
     from unbraid._fit import numerical_rank as numerical_rank
@@ -13,9 +15,11 @@ if TYPE_CHECKING:
 
 _MODULE_OF = {
     "ConvergenceWarning": "_fit",
+    "ICA": "_estimator",
     "Model": "_model",
     "__version__": "_core",
     "fit": "_fit",
+    "load": "_estimator",
     "numerical_rank": "_fit",
 }
 _SUBMODULES = ("compat", "constraints", "io", "metrics", "mne", "report")

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from unbraid import _core
 from unbraid._model import Model
-from unbraid._samples import Data
+from unbraid._samples import Array, Data, Reader, as_samples, column_names
 
 ComponentCount: TypeAlias = int | float | Literal["mdl"] | None
 ProgressCallback: TypeAlias = Callable[[str, int, float], object]
@@ -56,14 +56,28 @@ def fit(
         "whiten": whiten,
         "progress": progress,
     }
-    model = Model(**_core.fit(X, options))
-    model.channel_names_ = None if channel_names is None else list(channel_names)
+    names = column_names(X) if channel_names is None else [str(name) for name in channel_names]
+    return fit_model(as_samples(X), options, names, ConvergenceWarning)
+
+
+def fit_model(
+    samples: Array | Reader,
+    options: dict[str, Any],
+    channel_names: list[str] | None,
+    convergence_warning: type[ConvergenceWarning],
+) -> Model:
+    """What `fit` and `ICA.fit` share."""
+    if channel_names is not None and len(channel_names) != samples.shape[1]:
+        raise ValueError(
+            f"channel_names has {len(channel_names)} entries for {samples.shape[1]} channels"
+        )
+    model = Model(**_core.fit(samples, options), channel_names_=channel_names)
     if not model.converged_:
         warnings.warn(
             f"{model.method_} did not converge in {model.n_iter_} iterations; "
             "raise max_iter or ask for fewer components",
-            ConvergenceWarning,
-            stacklevel=2,
+            convergence_warning,
+            stacklevel=3,
         )
     return model
 

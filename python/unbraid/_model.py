@@ -1,14 +1,17 @@
 """The fitted model."""
 
-import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from unbraid import _core
-from unbraid._samples import Array, Data, as_samples
+from unbraid._atomic import PathLike
+from unbraid._model_file import read_model_fields, write_eeglab, write_model
+from unbraid._samples import Array, Data, RemoteReader, as_samples, column_names
+from unbraid._streaming import RowMap, map_rows
 
 
 @dataclass(eq=False, repr=False)
@@ -44,24 +47,74 @@ class Model:
     def converged_(self) -> bool:
         return self.stop_reason_ != "max_iter"
 
-    def transform(self, X: Data, *, n_threads: int | None = None) -> Any:
-        """The sources, samples x components, in the precision of `X`."""
-        return self._apply(_core.transform, X, self.n_components_, n_threads)
+    def transform(self, X: Data, *, out: Any = None, n_threads: int | None = None) -> Any:
+        """The sources, samples x components, in the precision of `X`; lazy if `X` is a Dask array.
 
-    def inverse_transform(self, S: Data, *, n_threads: int | None = None) -> Any:
+        `out` receives them a block at a time: an array, an HDF5 or Zarr data set, or the path of an
+        .npy file, which is written whole or not at all and returned mapped.
+        """
+        self.check_channel_names(X)
+        return self._apply("transform", X, self.n_components_, out, n_threads)
+
+    def inverse_transform(self, S: Data, *, out: Any = None, n_threads: int | None = None) -> Any:
         """The channels that the sources `S` add up to."""
-        return self._apply(_core.inverse_transform, S, self.n_channels_, n_threads)
+        return self._apply("inverse_transform", S, self.n_channels_, out, n_threads)
 
-    def remove(self, X: Data, components: Iterable[int], *, n_threads: int | None = None) -> Any:
+    def remove(
+        self, X: Data, components: Iterable[int], *, out: Any = None, n_threads: int | None = None
+    ) -> Any:
         """`X` less the listed components. What lies outside them is kept."""
-        indices = [operator.index(component) for component in components]
-        return self._apply(_core.remove, X, self.n_channels_, n_threads, indices)
+        self.check_channel_names(X)
+        return self._apply("remove", X, self.n_channels_, out, n_threads, _indices(components))
 
-    def _apply(self, step: Any, X: Data, width: int, n_threads: int | None, *more: Any) -> Any:
+    def check_channel_names(self, X: Data) -> None:
+        """Refuse a data frame whose columns are not the fitted channels, in their order."""
+        names = column_names(X)
+        if names is not None and self.channel_names_ is not None and names != self.channel_names_:
+            raise ValueError(
+                f"the columns are {names}, but the model's channels are {self.channel_names_}"
+            )
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file, whole or not at all."""
+        write_model(self, path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Model":
+        """Read a model file."""
+        return cls(**read_model_fields(path))
+
+    def to_eeglab(self, path: PathLike) -> None:
+        """Write `icaweights`, `icasphere` and `icawinv` to a MAT file."""
+        write_eeglab(self, path)
+
+    def __repr__(self) -> str:
+        return (
+            f"<unbraid.Model: {self.n_components_} components of {self.n_channels_} channels, "
+            f"{self.method_}, stopped by {self.stop_reason_} after {self.n_iter_} iterations>"
+        )
+
+    def _apply(
+        self, step: str, X: Data, width: int, out: Any, n_threads: int | None, *more: Any
+    ) -> Any:
         samples = as_samples(X)
         dtype = samples.dtype
-        if np.iscomplexobj(self.components_):
+        if self.components_.dtype.kind == "c":
             dtype = np.result_type(dtype, np.complex64)
-        out = np.empty((samples.shape[0], width), dtype)
-        step(self, samples, out, n_threads or 0, *more)
-        return out
+        if n_threads is None:
+            # A cluster's scheduler already runs a task on each of its threads.
+            n_threads = 1 if isinstance(samples, RemoteReader) else 0
+        write = partial(_write, step, self, n_threads, more)
+        return map_rows(RowMap(write, width, dtype), samples, out)
+
+
+def _write(step: str, model: Model, n_threads: int, more: Any, samples: Data, out: Array) -> None:
+    """By name, since the binding's functions cannot be pickled for a cluster."""
+    getattr(_core, step)(model, samples, out, n_threads, *more)
+
+
+def _indices(components: Iterable[int]) -> list[int]:
+    listed = np.asarray(list(components) if isinstance(components, Iterable) else components)
+    if listed.ndim != 1 or (listed.size > 0 and listed.dtype.kind not in "iu"):
+        raise ValueError(f"the components must be a list of indices, not {components!r}")
+    return listed.astype(np.int64).tolist()

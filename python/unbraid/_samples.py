@@ -1,14 +1,18 @@
 """Whatever holds samples, as an array that C++ reads in place or as a reader of rows."""
 
+import mmap
 import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from unbraid._streaming import RowMap
 
 Array: TypeAlias = NDArray[Any]
 Data: TypeAlias = Any
@@ -57,13 +61,34 @@ class Reader(ABC):
     def read(self, start: int, stop: int) -> Array:
         """Rows [start, stop) as an addressable array of `dtype`."""
 
+    def map_rows(self, step: "RowMap") -> Any:
+        return step(self)
+
+    def store_rows(self, step: "RowMap", out: Any) -> None:
+        for start, block in iter_blocks(self, step.width):
+            out[start : start + len(block)] = step(block)
+
+
+class RemoteReader(Reader):
+    """Samples that lie on other machines, where the passes over them run."""
+
+    @abstractmethod
+    def gather(self, positions: Array) -> Array:
+        """The rows at ascending positions."""
+
+    @abstractmethod
+    def reduce(
+        self, recipe: bytes, first: int, count: int, history: int, companion: Array | None
+    ) -> Array:
+        """The sums of a pass: see RemotePass in sample_source.hpp."""
+
 
 class SlicedReader(Reader):
     """Anything with `shape`, `dtype` and slices of rows: HDF5, Zarr, a mapped file of integers."""
 
     def __init__(self, rows: Any) -> None:
         self.rows = rows
-        self.shape = _matrix_shape(rows.shape)
+        self.shape = matrix_shape(rows.shape)
         self.dtype = sample_type(rows.dtype)
 
     def read(self, start: int, stop: int) -> Array:
@@ -74,6 +99,16 @@ class SlicedReader(Reader):
                 f"{block.shape}: is the file truncated?"
             )
         return block
+
+
+class MappedReader(SlicedReader):
+    """A mapped file, read in place. Touching a page beyond its end would end the process."""
+
+    def read(self, start: int, stop: int) -> Array:
+        mapping, offset = self.rows._mmap, self.rows.offset
+        if mapping.size() < offset - offset % mmap.ALLOCATIONGRANULARITY + len(mapping):
+            raise ValueError(f"{self.rows.filename} was truncated after it was mapped")
+        return super().read(start, stop)
 
 
 class JoinedReader(Reader):
@@ -110,30 +145,69 @@ def as_samples(x: Data) -> Array | Reader:
         return x
     if isinstance(x, Reader):
         return x
-    if is_recording_list(x):
-        return JoinedReader(x)
+    if _is_recording_list(x):
+        joined = JoinedReader(x)
+        return _on_cluster(x) if any(map(_is_dask, x)) else joined
+    if _is_dask(x):
+        return _on_cluster([x])
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(x):
         raise ValueError("sparse data is not supported: pass X.toarray()")
-    if isinstance(x, np.ndarray) or not all(
-        hasattr(x, name) for name in ("shape", "dtype", "__getitem__")
-    ):
-        return _from_memory(np.asanyarray(x))
-    return SlicedReader(x)
+    if isinstance(x, np.memmap) and x._mmap is not None:  # type: ignore[attr-defined]
+        return MappedReader(x)
+    return SlicedReader(x) if _is_sliceable(x) else _from_memory(np.asanyarray(x))
 
 
-def is_recording_list(x: Data) -> bool:
+def iter_blocks(x: Data, min_width: int = 1) -> Iterator[tuple[int, Array]]:
+    """Consecutive blocks of rows, each with its first sample's position."""
+    samples = as_samples(x)
+    n_samples, n_channels = samples.shape
+    length = max(1, BLOCK_BYTES // (max(n_channels, min_width) * samples.dtype.itemsize))
+    reader = samples if isinstance(samples, Reader) else SlicedReader(samples)
+    for start in range(0, n_samples, length):
+        yield start, reader.read(start, min(start + length, n_samples))
+
+
+def column_names(x: Data) -> list[str] | None:
+    """A data frame's column names, if all are text."""
+    if not hasattr(x, "columns"):
+        return None
+    names = list(x.columns)
+    return names if all(isinstance(name, str) for name in names) else None
+
+
+def _is_recording_list(x: Data) -> bool:
     return isinstance(x, list | tuple) and len(x) > 0 and len(getattr(x[0], "shape", ())) == 2
 
 
+def _is_dask(x: Data) -> bool:
+    return "dask.array" in sys.modules and isinstance(x, sys.modules["dask.array"].Array)
+
+
+def _on_cluster(recordings: Sequence[Data]) -> Reader:
+    from unbraid._dask import join
+
+    return join(recordings)
+
+
+def _is_sliceable(x: Data) -> bool:
+    if isinstance(x, np.ndarray) or not (hasattr(x, "shape") and hasattr(x, "__getitem__")):
+        return False
+    try:
+        np.dtype(x.dtype)
+    except (AttributeError, TypeError):
+        return False
+    return True
+
+
 def _from_memory(x: Array) -> Array | Reader:
-    _matrix_shape(x.shape)
+    matrix_shape(x.shape)
     dtype = sample_type(x.dtype)
     if is_addressable(x) or x.size * dtype.itemsize <= BLOCK_BYTES:
         return as_block(x, dtype)
     return SlicedReader(x)
 
 
-def _matrix_shape(shape: Sequence[int]) -> tuple[int, int]:
+def matrix_shape(shape: Sequence[int]) -> tuple[int, int]:
     if len(shape) != 2:
         raise ValueError(
             f"the data must be samples x channels, but its shape is {tuple(shape)}. "

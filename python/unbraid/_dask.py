@@ -1,0 +1,130 @@
+"""Dask arrays as samples: the passes run where the chunks lie, and only their sums come back."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import dask
+import dask.array as da
+import numpy as np
+
+from unbraid import _core
+from unbraid._samples import Array, RemoteReader, as_block, matrix_shape, sample_type
+
+if TYPE_CHECKING:
+    from unbraid._streaming import RowMap
+
+_FAN_IN = 16
+"""How many chunks' sums one task adds. The tree is fixed, so the result is too."""
+
+
+def _task(function: Any, *arguments: Any) -> Any:
+    return dask.delayed(function, pure=False)(*arguments)
+
+
+def _constant(value: Any) -> Any:
+    """One node that many tasks can share, which Dask neither hashes nor looks into."""
+    return dask.delayed(value, pure=False, traverse=False)
+
+
+class DaskReader(RemoteReader):
+    def __init__(self, array: Any) -> None:
+        if any(np.isnan(size) for size in array.shape):
+            raise ValueError("the Dask array's chunk sizes are unknown: call compute_chunk_sizes()")
+        self.shape = matrix_shape(array.shape)
+        self.dtype = sample_type(array.dtype)
+        self.array = array.rechunk({1: -1})
+        self.starts = [0, *accumulate(self.array.chunks[0])]
+        self.chunks = self.array.to_delayed().ravel().tolist()
+
+    def read(self, start: int, stop: int) -> Array:
+        return as_block(self.array[start:stop].compute(), self.dtype)
+
+    def gather(self, positions: Array) -> Array:
+        cuts = np.searchsorted(positions, self.starts)
+        picks = [
+            _task(_pick, chunk, positions[low:high] - start, self.dtype)
+            for chunk, start, low, high in zip(
+                self.chunks, self.starts, cuts, cuts[1:], strict=False
+            )
+            if high > low
+        ]
+        return np.concatenate(dask.compute(*picks))
+
+    def reduce(
+        self, recipe: bytes, first: int, count: int, history: int, companion: Array | None
+    ) -> Array:
+        shared = _constant(recipe)
+        sums = []
+        for chunk, rows, start in self._pieces(first, first + count):
+            earlier = [
+                _task(_pick, other, other_rows, self.dtype)
+                for other, other_rows, _ in self._pieces(max(first, start - history), start)
+            ]
+            signal = None
+            if companion is not None:
+                offset = start - first
+                signal = _constant(companion[offset : offset + rows.stop - rows.start].copy())
+            sums.append(_task(_sum_chunk, shared, chunk, rows, start, earlier, signal, self.dtype))
+        while len(sums) > _FAN_IN:
+            sums = [_task(sum, sums[i : i + _FAN_IN]) for i in range(0, len(sums), _FAN_IN)]
+        return np.sum(dask.compute(*sums, optimize_graph=False), axis=0)
+
+    def map_rows(self, step: "RowMap") -> Any:
+        step(np.zeros((1, self.shape[1]), self.dtype))  # so that a wrong call fails now
+        return self.array.map_blocks(
+            _map_chunk,
+            _constant(step),
+            self.dtype,
+            chunks=(self.array.chunks[0], (step.width,)),
+            meta=np.empty((0, 0), step.dtype),
+        )
+
+    def store_rows(self, step: "RowMap", out: Any) -> None:
+        # `out` lives in this process, so chunks come here; a few at a time, to bound the memory.
+        result = self.map_rows(step)
+        for index in range(0, len(self.chunks), _FAN_IN):
+            stop = min(index + _FAN_IN, len(self.chunks))
+            out[self.starts[index] : self.starts[stop]] = result.blocks[index:stop].compute()
+
+    def _pieces(self, start: int, stop: int) -> Iterator[tuple[Any, slice, int]]:
+        """Each chunk with samples in [start, stop): those rows of it, and the first's position."""
+        while start < stop:
+            index = bisect_right(self.starts, start) - 1
+            offset, end = self.starts[index], min(stop, self.starts[index + 1])
+            yield self.chunks[index], slice(start - offset, end - offset), start
+            start = end
+
+
+def join(recordings: Any) -> DaskReader:
+    """Several recordings as one Dask array."""
+    if len(recordings) == 1:
+        return DaskReader(recordings[0])
+    return DaskReader(da.concatenate([da.asarray(recording) for recording in recordings]))
+
+
+def _pick(chunk: Any, rows: slice | Array, dtype: np.dtype[Any]) -> Array:
+    # A copy, so that the result does not keep its whole chunk alive.
+    return as_block(chunk[rows], dtype).copy()
+
+
+def _sum_chunk(
+    recipe: bytes,
+    chunk: Any,
+    rows: slice,
+    first: int,
+    earlier: list[Array],
+    companion: Array | None,
+    dtype: np.dtype[Any],
+) -> Array:
+    block = as_block(chunk[rows], dtype)
+    if earlier:
+        block = np.concatenate([*earlier, block])
+    return _core.run_remote_pass(recipe, block, first, sum(map(len, earlier)), companion)
+
+
+def _map_chunk(chunk: Any, step: "RowMap", dtype: np.dtype[Any]) -> Array:
+    if len(chunk) == 0:
+        return np.empty((0, step.width), step.dtype)
+    return step(as_block(chunk, dtype))
