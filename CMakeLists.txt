@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
-project(unbraid VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(unbraid VERSION ${version} LANGUAGES CXX)
 
 option(UNBRAID_PYTHON "Build the Python module" OFF)
 option(UNBRAID_TESTS "Build the C++ tests" OFF)
@@ -23,11 +25,14 @@ list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
 add_library(unbraid STATIC ${sources})
 add_library(unbraid::unbraid ALIAS unbraid)
 target_compile_features(unbraid PUBLIC cxx_std_20)
-target_compile_definitions(unbraid PRIVATE EIGEN_DONT_PARALLELIZE)
+# Eigen picks its allocator by instruction set. Matrices cross the API, so pin it to one that suits
+# every caller, one built with -march=native included.
+target_compile_definitions(unbraid PUBLIC EIGEN_MAX_ALIGN_BYTES=64 PRIVATE EIGEN_DONT_PARALLELIZE)
 target_include_directories(unbraid PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(unbraid PUBLIC Eigen3::Eigen PRIVATE OpenMP::OpenMP_CXX)
 
 include(cmake/kernels.cmake)
+include(cmake/install.cmake)
 
 # For the tests and benchmarks, which also reach below the public API.
 add_library(unbraid_internal INTERFACE)
