@@ -1,6 +1,8 @@
+add_custom_target(cpp_benchmarks)
 file(GLOB bench_sources CONFIGURE_DEPENDS *_bench.cpp)
 foreach(source ${bench_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE unbraid_internal)
+  add_dependencies(cpp_benchmarks ${name})
 endforeach()
