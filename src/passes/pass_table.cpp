@@ -10,6 +10,7 @@ using PassMaker = std::unique_ptr<Pass>(const PassSpec& spec, Index rows);
 
 // Each is defined in its own file under sums/.
 PassMaker make_covariance_pass;
+PassMaker make_fourth_moment_pass;
 
 namespace {
 
@@ -20,6 +21,7 @@ struct Entry {
 
 constexpr Entry kPasses[] = {
     {"covariance", make_covariance_pass},
+    {"fourth-moments", make_fourth_moment_pass},
 };
 
 }  // namespace
