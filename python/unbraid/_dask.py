@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _FAN_IN = 16
 """How many chunks' sums one task adds. The tree is fixed, so the result is too."""
+_FETCH_BYTES = 128 << 20
+"""How much of a result is brought to the caller at once."""
 
 
 def _task(function: Any, *arguments: Any) -> Any:
@@ -72,7 +74,7 @@ class DaskReader(RemoteReader):
         return np.sum(dask.compute(*sums, optimize_graph=False), axis=0)
 
     def map_rows(self, step: "RowMap") -> Any:
-        step(np.zeros((1, self.shape[1]), self.dtype))  # so that a wrong call fails now
+        step(np.empty((0, self.shape[1]), self.dtype))  # so that a wrong call fails now
         return self.array.map_blocks(
             _map_chunk,
             _constant(step),
@@ -81,12 +83,13 @@ class DaskReader(RemoteReader):
             meta=np.empty((0, 0), step.dtype),
         )
 
-    def store_rows(self, step: "RowMap", out: Any) -> None:
-        # `out` lives in this process, so chunks come here; a few at a time, to bound the memory.
-        result = self.map_rows(step)
-        for index in range(0, len(self.chunks), _FAN_IN):
-            stop = min(index + _FAN_IN, len(self.chunks))
-            out[self.starts[index] : self.starts[stop]] = result.blocks[index:stop].compute()
+    def mapped_blocks(self, step: "RowMap") -> Iterator[tuple[int, Array]]:
+        results = self.map_rows(step).to_delayed().ravel().tolist()
+        chunk_bytes = max(self.array.chunks[0]) * step.width * step.dtype.itemsize
+        n_together = max(1, _FETCH_BYTES // max(chunk_bytes, 1))
+        for index in range(0, len(results), n_together):
+            blocks = dask.compute(*results[index : index + n_together], optimize_graph=False)
+            yield from zip(self.starts[index:], blocks, strict=False)
 
     def _pieces(self, start: int, stop: int) -> Iterator[tuple[Any, slice, int]]:
         """Each chunk with samples in [start, stop): those rows of it, and the first's position."""
@@ -125,6 +128,4 @@ def _sum_chunk(
 
 
 def _map_chunk(chunk: Any, step: "RowMap", dtype: np.dtype[Any]) -> Array:
-    if len(chunk) == 0:
-        return np.empty((0, step.width), step.dtype)
     return step(as_block(chunk, dtype))

@@ -98,17 +98,14 @@ class Model:
         self, step: str, X: Data, width: int, out: Any, n_threads: int | None, *more: Any
     ) -> Any:
         samples = as_samples(X)
-        dtype = samples.dtype
-        if self.components_.dtype.kind == "c":
-            dtype = np.result_type(dtype, np.complex64)
         if n_threads is None:
             # A cluster's scheduler already runs a task on each of its threads.
             n_threads = 1 if isinstance(samples, RemoteReader) else 0
         write = partial(_write, step, self, n_threads, more)
-        return map_rows(RowMap(write, width, dtype), samples, out)
+        return map_rows(RowMap(write, width, samples.dtype), samples, out)
 
 
-def _write(step: str, model: Model, n_threads: int, more: Any, samples: Data, out: Array) -> None:
+def _write(step: str, model: Model, n_threads: int, more: Any, samples: Array, out: Array) -> None:
     """By name, since the binding's functions cannot be pickled for a cluster."""
     getattr(_core, step)(model, samples, out, n_threads, *more)
 

@@ -61,13 +61,6 @@ class Reader(ABC):
     def read(self, start: int, stop: int) -> Array:
         """Rows [start, stop) as an addressable array of `dtype`."""
 
-    def map_rows(self, step: "RowMap") -> Any:
-        return step(self)
-
-    def store_rows(self, step: "RowMap", out: Any) -> None:
-        for start, block in iter_blocks(self, step.width):
-            out[start : start + len(block)] = step(block)
-
 
 class RemoteReader(Reader):
     """Samples that lie on other machines, where the passes over them run."""
@@ -81,6 +74,14 @@ class RemoteReader(Reader):
         self, recipe: bytes, first: int, count: int, history: int, companion: Array | None
     ) -> Array:
         """The sums of a pass: see RemotePass in sample_source.hpp."""
+
+    @abstractmethod
+    def map_rows(self, step: "RowMap") -> Any:
+        """`step` of all samples, as a lazy array."""
+
+    @abstractmethod
+    def mapped_blocks(self, step: "RowMap") -> Iterator[tuple[int, Array]]:
+        """`step` of consecutive blocks, each brought here with its first sample's position."""
 
 
 class SlicedReader(Reader):
@@ -154,6 +155,8 @@ def as_samples(x: Data) -> Array | Reader:
         raise ValueError("sparse data is not supported: pass X.toarray()")
     if isinstance(x, np.memmap) and x._mmap is not None:  # type: ignore[attr-defined]
         return MappedReader(x)
+    if "pandas" in sys.modules and isinstance(x, sys.modules["pandas"].DataFrame):
+        return _from_frame(x)
     return SlicedReader(x) if _is_sliceable(x) else _from_memory(np.asanyarray(x))
 
 
@@ -197,6 +200,16 @@ def _is_sliceable(x: Data) -> bool:
     except (AttributeError, TypeError):
         return False
     return True
+
+
+def _from_frame(frame: Any) -> Array | Reader:
+    types = frame.dtypes
+    for name, dtype in types.items():
+        if dtype.kind not in "fiubc" and dtype != np.dtype(object):
+            raise ValueError(f"column {name!r} must hold numbers, but its type is {dtype}")
+    if all(isinstance(dtype, np.dtype) for dtype in types):
+        return _from_memory(frame.to_numpy())
+    return _from_memory(frame.to_numpy(np.float64, na_value=np.nan))
 
 
 def _from_memory(x: Array) -> Array | Reader:

@@ -1,25 +1,32 @@
 """Applying a model a block of rows at a time, into memory, a file or a lazy array."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from unbraid._atomic import PathLike, atomic_path
-from unbraid._samples import Array, Reader, is_addressable, iter_blocks
+from unbraid._samples import (
+    Array,
+    JoinedReader,
+    Reader,
+    RemoteReader,
+    SlicedReader,
+    iter_blocks,
+)
 
 
 @dataclass(frozen=True)
 class RowMap:
     """A function that turns each row of samples into a row of `width` values of `dtype`."""
 
-    write: Callable[[Array | Reader, Array], None]
+    write: Callable[[Array, Array], None]
     width: int
     dtype: np.dtype[Any]
 
-    def __call__(self, samples: Array | Reader) -> Array:
+    def __call__(self, samples: Array) -> Array:
         out = np.empty((samples.shape[0], self.width), self.dtype)
         self.write(samples, out)
         return out
@@ -27,19 +34,34 @@ class RowMap:
 
 def map_rows(step: RowMap, samples: Array | Reader, out: Any) -> Any:
     """`step` of all samples: in `out`, which may be the path of an .npy file, or in a new array."""
-    if out is None:
-        return samples.map_rows(step) if isinstance(samples, Reader) else step(samples)
+    if out is None and isinstance(samples, RemoteReader):
+        return samples.map_rows(step)
+    if out is None and not isinstance(samples, Reader):
+        return step(samples)
+    # A wrong call fails before anything is written, and with no samples too.
+    step(np.empty((0, samples.shape[1]), samples.dtype))
     if isinstance(out, str | os.PathLike):
         return _write_npy(step, samples, out)
+    if out is None:
+        out = np.empty((samples.shape[0], step.width), step.dtype)
     _check_output(step, samples, out)
-    if isinstance(samples, Reader):
-        samples.store_rows(step, out)
-    elif type(out) is np.ndarray and is_addressable(out) and not np.may_share_memory(out, samples):
-        step.write(samples, out)
-    else:
-        for start, block in iter_blocks(samples, step.width):
-            out[start : start + len(block)] = step(block)
+    for start, block in _mapped_blocks(step, samples):
+        out[start : start + len(block)] = block
     return out
+
+
+def _mapped_blocks(step: RowMap, samples: Array | Reader) -> Iterator[tuple[int, Array]]:
+    if isinstance(samples, RemoteReader):
+        yield from samples.mapped_blocks(step)
+        return
+    for start, block in iter_blocks(samples, step.width):
+        try:
+            result = step(block)
+        except ValueError as error:
+            if start == 0:
+                raise
+            raise ValueError(f"counting from sample {start}: {error}") from None
+        yield start, result
 
 
 def _check_output(step: RowMap, samples: Array | Reader, out: Any) -> None:
@@ -52,12 +74,21 @@ def _check_output(step: RowMap, samples: Array | Reader, out: Any) -> None:
         return
     if not out.flags.writeable:
         raise ValueError("out is read-only")
-    rows = getattr(samples, "rows", samples)
-    if isinstance(rows, np.ndarray) and np.may_share_memory(rows, out):
-        # Otherwise a block's result could land on rows that are still to be read.
-        same_rows = rows.strides[0] == out.strides[0] and np.may_share_memory(rows[:1], out[:1])
-        if not same_rows:
+    for rows in _arrays_behind(samples):
+        # On other rows, a block's result could land on samples that are still to be read.
+        if np.may_share_memory(rows, out) and not _same_rows(rows, out):
             raise ValueError("out overlaps the data without lying on the same rows")
+
+
+def _arrays_behind(samples: Any) -> list[Array]:
+    if isinstance(samples, JoinedReader):
+        return [rows for part in samples.parts for rows in _arrays_behind(part)]
+    rows = samples.rows if isinstance(samples, SlicedReader) else samples
+    return [rows] if isinstance(rows, np.ndarray) else []
+
+
+def _same_rows(a: Array, b: Array) -> bool:
+    return len(a) == len(b) and a.strides == b.strides and a.ctypes.data == b.ctypes.data
 
 
 def _write_npy(step: RowMap, samples: Array | Reader, path: PathLike) -> Array:
@@ -66,6 +97,6 @@ def _write_npy(step: RowMap, samples: Array | Reader, path: PathLike) -> Array:
     header = {"descr": step.dtype.str, "fortran_order": False, "shape": shape}
     with atomic_path(path) as temporary, temporary.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for _, block in iter_blocks(samples, step.width):
-            file.write(step(block).data)
+        for _, block in _mapped_blocks(step, samples):
+            file.write(block.data)
     return np.load(path, mmap_mode="r")

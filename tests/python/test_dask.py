@@ -1,0 +1,128 @@
+import os
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from large_data import CONSTRAINTS, METHODS, agreement, coloured_mixture, options_of
+from numpy.testing import assert_allclose, assert_array_equal
+
+import unbraid
+from unbraid._dask import DaskReader
+
+X, SOURCES, MIXING = coloured_mixture(400_003)
+UNEVEN = ((5, 170_001, 0, 2, 90_000, 139_995), (1, 3))
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def on_cluster(client, tmp_path):
+    """X in uneven chunks, which the workers read from a file."""
+    path = tmp_path / "x.npy"
+    np.save(path, X)
+
+    def read(block_info=None):
+        return np.load(path, mmap_mode="r")[
+            tuple(slice(*span) for span in block_info[None]["array-location"])
+        ].copy()
+
+    with dask.config.set(scheduler=client):
+        yield da.map_blocks(read, chunks=UNEVEN, meta=X[:0])
+
+
+@pytest.fixture
+def traffic(monkeypatch):
+    """The size in bytes of each answer from the workers, by the kind of request."""
+    sizes = {"read": [], "gather": [], "reduce": []}
+
+    def counted(name, method):
+        def call(*arguments):
+            answer = method(*arguments)
+            sizes[name].append(answer.nbytes)
+            return answer
+
+        return call
+
+    for name in sizes:
+        monkeypatch.setattr(DaskReader, name, counted(name, getattr(DaskReader, name)))
+    return sizes
+
+
+@pytest.mark.parametrize("case", METHODS + CONSTRAINTS)
+def test_every_method_agrees_with_the_fit_in_memory(on_cluster, traffic, case):
+    options = options_of(case, SOURCES, MIXING)
+    remote = unbraid.ICA(**options).fit(on_cluster)
+    assert agreement(remote, unbraid.fit(X, **options), X) > 0.9999
+    assert len(traffic["reduce"]) >= 2
+    assert sum(map(sum, traffic.values())) < X.nbytes / 2
+
+
+def test_complex_data(client):
+    x = X[:200_000] + 1j * X[200_003:]
+    with dask.config.set(scheduler=client):
+        remote = unbraid.fit(da.from_array(x, chunks=(77_777, 4)), method="jade")
+    assert_allclose(remote.components_, unbraid.fit(x, method="jade").components_, atol=1e-3)
+
+
+def test_results_are_lazy(on_cluster, traffic, tmp_path):
+    ica = unbraid.ICA().fit(X)
+    sources, cleaned = ica.transform(on_cluster), ica.remove(on_cluster, [0])
+    assert isinstance(sources, da.Array) and isinstance(cleaned, da.Array)
+    assert not any(traffic.values())
+    assert_array_equal(sources.compute(), ica.transform(X))
+    assert_array_equal(cleaned.compute(), ica.remove(X, [0]))
+    assert_allclose(ica.inverse_transform(sources).compute(), X, atol=1e-3)
+    assert_array_equal(ica.transform(on_cluster, out=tmp_path / "s.npy"), ica.transform(X))
+    with pytest.raises(ValueError, match="no component 7"):
+        ica.remove(on_cluster, [7])
+
+
+def test_diagnosis_agrees_with_that_in_memory(on_cluster):
+    ica = unbraid.ICA().fit(X)
+    expected = ica.diagnose(X).expected_sir_db
+    assert_allclose(ica.diagnose(on_cluster).expected_sir_db, expected, atol=0.1)
+
+
+def test_a_bad_value_is_located(on_cluster):
+    spoilt = da.concatenate([on_cluster, np.full((1, 4), np.nan, np.float32)])
+    with pytest.raises(ValueError, match=f"NaN.*{len(X)}"):
+        unbraid.fit(spoilt)
+
+
+def test_losing_a_worker_does_not_change_the_answer(client, on_cluster):
+    held = client.persist(on_cluster)
+    expected = unbraid.fit(held, method="fastica")
+    holders = [worker for worker, keys in client.has_what().items() if keys]
+    victim = client.run(os.getpid, workers=holders[:1])[holders[0]]
+    ended = []
+
+    def end_worker(stage, iteration, change):
+        if iteration == 1 and not ended:
+            os.kill(victim, 9)
+            ended.append(victim)
+
+    model = unbraid.fit(held, method="fastica", progress=end_worker)
+    assert ended
+    assert_array_equal(model.components_, expected.components_)
+
+
+def test_the_threaded_scheduler_with_many_chunks_and_recordings():
+    with dask.config.set(scheduler="threads"):
+        model = unbraid.fit([da.from_array(X[:300_000], (7001, 4)), X[300_000:]], method="sobi")
+    assert agreement(model, unbraid.fit(X, method="sobi"), X) > 0.9999
+
+
+def test_unknown_chunk_sizes_are_refused():
+    x = da.from_array(X)
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        unbraid.fit(x[x[:, 0] > 0])
