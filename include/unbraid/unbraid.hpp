@@ -3,6 +3,7 @@
 
 #include <unbraid/array.hpp>
 #include <unbraid/constraints.hpp>
+#include <unbraid/metrics.hpp>
 #include <unbraid/model.hpp>
 #include <unbraid/options.hpp>
 #include <unbraid/sample_source.hpp>

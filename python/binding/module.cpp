@@ -4,6 +4,7 @@
 namespace unbraid::binding {
 
 void bind_fit(nanobind::module_& m);
+void bind_metrics(nanobind::module_& m);
 void bind_model(nanobind::module_& m);
 void bind_runtime(nanobind::module_& m);
 void bind_samples(nanobind::module_& m);
@@ -15,5 +16,6 @@ NB_MODULE(_core, m) {
   bind_runtime(m);
   bind_samples(m);
   bind_fit(m);
+  bind_metrics(m);
   bind_model(m);
 }

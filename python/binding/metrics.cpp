@@ -1,0 +1,43 @@
+// Metrics.
+#include <nanobind/stl/tuple.h>
+
+#include <unbraid/metrics.hpp>
+
+#include "binding.hpp"
+
+namespace unbraid::binding {
+
+void bind_metrics(nb::module_& m) {
+  m.def("sir", &sir, "gain"_a, "source_power"_a);
+  m.def("msir", &msir, "gain"_a, "source_power"_a);
+  m.def("amari", &amari, "gain"_a);
+
+  m.def(
+      "mutual_information_reduction",
+      [](nb::handle x, const Matrix<Complex>& unmixing, int n_threads) {
+        return with_source(x, [&]<class Scalar>(const BasicSampleSource<Scalar>& source) {
+          const nb::gil_scoped_release release;
+          if constexpr (kIsComplex<Scalar>) {
+            return mutual_information_reduction(source, unmixing, n_threads);
+          } else {
+            if (!unmixing.imag().isZero(0)) {
+              throw std::invalid_argument("the unmixing matrix is complex, but the data is real");
+            }
+            return mutual_information_reduction(source, unmixing.real(), n_threads);
+          }
+        });
+      },
+      "X"_a, "unmixing"_a, "n_threads"_a);
+
+  m.def(
+      "match_sources",
+      [](nb::handle estimated, nb::handle truth, int n_threads) {
+        const auto first = to_stream(estimated);
+        const auto second = to_stream(truth);
+        const auto match = without_gil([&] { return match_sources(*first, *second, n_threads); });
+        return std::tuple(match.estimated, match.correlation, match.sir_db);
+      },
+      "estimated"_a, "truth"_a, "n_threads"_a);
+}
+
+}  // namespace unbraid::binding

@@ -1,0 +1,11 @@
+// The differential entropy of one signal.
+#pragma once
+
+#include <span>
+
+namespace unbraid {
+
+/// In nats, by m-spacings with m = ⌊√T / 2⌋. `values` are finite, not all equal, and get sorted.
+double spacing_entropy(std::span<float> values);
+
+}  // namespace unbraid
