@@ -24,13 +24,20 @@ Eigen::VectorXd range_scale(const Pilot& pilot, Index n_channels) {
   });
 }
 
-template <class Scalar>
-Vector<Scalar> by_channel(const Eigen::VectorXd& rows) {
-  return Eigen::Map<const Vector<Scalar>>(reinterpret_cast<const Scalar*>(rows.data()),
-                                          rows.size() / (kIsComplex<Scalar> ? 2 : 1));
-}
-
 }  // namespace
+
+template <class Scalar>
+CentredMoments<Scalar> centred_moments(const Samples& samples) {
+  Moments sums = moments(samples, Precision::float64);
+  CentredMoments<Scalar> centred{by_channel<Scalar>(sums.mean), {}};
+  if constexpr (kIsComplex<Scalar>) {
+    centred.covariance = hermitian_moments(sums.second);
+  } else {
+    centred.covariance = std::move(sums.second);
+  }
+  centred.covariance.noalias() -= centred.mean * centred.mean.adjoint();
+  return centred;
+}
 
 template <class Scalar>
 Samples standardise(const SampleStream& x, const Vector<Scalar>& mean, const Eigen::VectorXd& scale,
@@ -47,18 +54,12 @@ ChannelStatistics<Scalar> channel_statistics(const SampleStream& x, const Pilot&
   Vector<Scalar> mean = by_channel<Scalar>(pilot.centre);
   Matrix<Scalar> covariance;
   for (int attempt = 0; attempt < 2; ++attempt) {
-    Moments sums = moments(standardise(x, mean, scale, execution), Precision::float64);
-    if (!sums.second.diagonal().allFinite()) {
+    auto [shift, found] = centred_moments<Scalar>(standardise(x, mean, scale, execution));
+    covariance = std::move(found);
+    if (!covariance.diagonal().allFinite()) {
       require_finite(x);
       refuse("some values are over 1e150 times the rest of their channel; remove them");
     }
-    if constexpr (kIsComplex<Scalar>) {
-      covariance = hermitian_moments(sums.second);
-    } else {
-      covariance = std::move(sums.second);
-    }
-    const Vector<Scalar> shift = by_channel<Scalar>(sums.mean);
-    covariance.noalias() -= shift * shift.adjoint();
     mean += scale.cwiseInverse().asDiagonal() * shift;
     if ((shift.array().abs2() <= kFarCentre * covariance.diagonal().real().array()).all()) break;
   }
@@ -68,6 +69,8 @@ ChannelStatistics<Scalar> channel_statistics(const SampleStream& x, const Pilot&
           inverse.asDiagonal() * covariance * inverse.asDiagonal()};
 }
 
+template CentredMoments<double> centred_moments(const Samples&);
+template CentredMoments<Complex> centred_moments(const Samples&);
 template Samples standardise(const SampleStream&, const Vector<double>&, const Eigen::VectorXd&,
                              Execution&);
 template Samples standardise(const SampleStream&, const Vector<Complex>&, const Eigen::VectorXd&,

@@ -20,6 +20,16 @@ template <class Scalar>
 ChannelStatistics<Scalar> channel_statistics(const SampleStream& x, const Pilot& pilot,
                                              Execution& execution);
 
+template <class Scalar>
+struct CentredMoments {
+  Vector<Scalar> mean;
+  Matrix<Scalar> covariance;
+};
+
+/// In float64, of signals whose mean is already small.
+template <class Scalar>
+CentredMoments<Scalar> centred_moments(const Samples& samples);
+
 /// scale ⊙ (x − mean), with one entry of each a channel.
 template <class Scalar>
 Samples standardise(const SampleStream& x, const Vector<Scalar>& mean, const Eigen::VectorXd& scale,
@@ -30,6 +40,13 @@ template <class Scalar>
 Eigen::VectorXd by_row(const Vector<Scalar>& values) {
   return Eigen::Map<const Eigen::VectorXd>(reinterpret_cast<const double*>(values.data()),
                                            values.size() * (kIsComplex<Scalar> ? 2 : 1));
+}
+
+/// And back.
+template <class Scalar>
+Vector<Scalar> by_channel(const Eigen::VectorXd& rows) {
+  return Eigen::Map<const Vector<Scalar>>(reinterpret_cast<const Scalar*>(rows.data()),
+                                          rows.size() / (kIsComplex<Scalar> ? 2 : 1));
 }
 
 /// 1 / value, and 0 for 0.

@@ -64,10 +64,24 @@ double step_of(std::span<const double> levels, double error) {
   return step.value;
 }
 
+double third_farthest(const Eigen::Ref<const Eigen::VectorXd>& values, double centre) {
+  std::array<double, 3> largest{};
+  for (const double value : values) {
+    double distance = std::abs(value - centre);
+    if (distance <= largest.back()) continue;
+    for (double& kept : largest) {
+      if (distance > kept) std::swap(distance, kept);
+    }
+  }
+  return largest.back();
+}
+
 }  // namespace
 
 Pilot::Pilot(const SampleStream& x)
-    : values(real_columns(x.gather(pilot_positions(x.n_samples())))), centre(values.cols()) {
+    : values(real_columns(x.gather(pilot_positions(x.n_samples())))),
+      centre(values.cols()),
+      reach(values.cols()) {
   if (!values.allFinite()) require_finite(x);
   for (Index row = 0; row < values.cols(); ++row) {
     std::array<double, 2 * kRuns - 1> few{};
@@ -76,6 +90,7 @@ Pilot::Pilot(const SampleStream& x)
     }
     std::ranges::nth_element(few, few.begin() + kRuns - 1);
     centre(row) = few[kRuns - 1];
+    reach(row) = third_farthest(values.col(row), centre(row));
   }
 }
 
@@ -84,18 +99,6 @@ bool Pilot::is_single_precision(Index row) const {
     return std::abs(value) <= std::numeric_limits<float>::max() &&
            static_cast<float>(value) == value;
   });
-}
-
-double Pilot::reach(Index row) const {
-  std::array<double, 3> largest{};
-  for (const double value : values.col(row)) {
-    double distance = std::abs(value - centre(row));
-    if (distance <= largest.back()) continue;
-    for (double& kept : largest) {
-      if (distance > kept) std::swap(distance, kept);
-    }
-  }
-  return largest.back();
 }
 
 double Pilot::grid_step(Index row) const {

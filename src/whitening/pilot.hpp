@@ -13,13 +13,13 @@ struct Pilot {
   [[nodiscard]] bool is_single_precision(Index row) const;
   /// The step of the grid that the row was rounded to, or 0 if there is none.
   [[nodiscard]] double grid_step(Index row) const;
-  /// How far the row strays from its centre, a few outliers aside.
-  [[nodiscard]] double reach(Index row) const;
 
   /// Samples × rows.
   Eigen::MatrixXd values;
   /// One of the row's own values, so that a constant row less its centre is exactly zero.
   Eigen::VectorXd centre;
+  /// How far the row strays from its centre, two outliers aside.
+  Eigen::VectorXd reach;
 };
 
 }  // namespace unbraid

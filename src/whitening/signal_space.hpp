@@ -11,11 +11,11 @@ struct SignalSpace {
   Vector<Scalar> mean;
   /// Standard deviations; 0 marks a flat channel.
   Eigen::VectorXd deviation;
-  /// The correlation's eigenvalues, descending, and its eigenvectors: channels × rank.
-  Eigen::VectorXd values;
-  Matrix<Scalar> vectors;
+  /// Rank × channels: whitens the channels once each is divided by its deviation. And back.
+  Matrix<Scalar> forward;
+  Matrix<Scalar> backward;
 
-  [[nodiscard]] Index rank() const { return values.size(); }
+  [[nodiscard]] Index rank() const { return forward.rows(); }
 };
 
 template <class Scalar>

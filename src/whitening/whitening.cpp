@@ -70,21 +70,18 @@ Whitening<Scalar> whiten(const SampleStream& x, const Options& options, Executio
   const auto* count = std::get_if<Index>(&options.n_components);
   require_rank(space.rank(), x, count != nullptr ? *count : 1);
 
-  const Eigen::VectorXd roots = space.values.cwiseSqrt();
-  Whitening<Scalar> whitening{
-      .mean = space.mean,
-      .forward = roots.cwiseInverse().asDiagonal() * space.vectors.adjoint() *
-                 reciprocal(space.deviation).asDiagonal(),
-      .backward = space.deviation.asDiagonal() * space.vectors * roots.asDiagonal(),
-      .weights = unit_weights(space.deviation),
-      .rank = space.rank()};
+  const Eigen::VectorXd inverse = reciprocal(space.deviation);
+  Whitening<Scalar> whitening{.mean = space.mean,
+                              .forward = space.forward * inverse.asDiagonal(),
+                              .backward = space.deviation.asDiagonal() * space.backward,
+                              .weights = unit_weights(space.deviation),
+                              .rank = space.rank()};
   const bool keeps_all = count != nullptr
                              ? *count == space.rank()
                              : std::holds_alternative<NumericalRank>(options.n_components);
   if (!keeps_all) reduce(whitening, options.n_components, x.n_samples());
 
   // An eigenvector's sign is arbitrary. Fixing it gives reordered channels the same start.
-  const Eigen::VectorXd inverse = reciprocal(space.deviation);
   for (Index k = 0; k < whitening.forward.rows(); ++k) {
     const auto phase = aligning_phase<Scalar>(inverse.asDiagonal() * whitening.backward.col(k));
     whitening.backward.col(k) *= phase;
