@@ -1,0 +1,42 @@
+"""The `unbraid` command."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from unbraid.cli.commands import app
+
+WRONG_CALL_OR_INPUT = 2
+INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    # As an exception, so that half-written output is cleared away.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command and returns its exit status."""
+    try:
+        return app(list(arguments) or ["--help"], "unbraid", standalone_mode=False) or 0
+    except (typer.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    except typer.TyperException as error:
+        cause = error.format_message()
+    except OSError as error:
+        cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+    except MemoryError as error:
+        cause = f"out of memory: {error}"
+    except ValueError as error:
+        cause = str(error)
+    print("unbraid:", " ".join(cause.split()), file=sys.stderr)
+    return WRONG_CALL_OR_INPUT

@@ -1,0 +1,119 @@
+"""What a command tells the user: text or JSON on standard output, progress on standard error."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+import time
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from unbraid.io.rows import Array, Rows
+
+PATIENCE_SECONDS = 0.5
+LOG_INTERVAL_SECONDS = 10.0
+"""Where standard error is no terminal, long work gets a plain line this often."""
+
+
+class Console:
+    """Collects the result, and prints it only if the command succeeds."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._notes: list[str] = []
+        self._paragraphs: list[str] = []
+        self._fields: dict[str, Any] = {}
+        self._catcher = warnings.catch_warnings(record=True)
+        self._status: Any = None
+        self._last_shown = time.monotonic()
+
+    def __enter__(self) -> Console:
+        self._warnings = self._catcher.__enter__()
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", UserWarning)
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._catcher.__exit__(None, None, None)
+        if self._status is not None:
+            self._status.stop()
+        if error_type is not None:
+            return
+        cautions = list(dict.fromkeys(str(warning.message) for warning in self._warnings or ()))
+        if self._as_json:
+            result = {**self._fields, "notes": self._notes, "warnings": cautions}
+            print(json.dumps(_plain(result), allow_nan=False))
+            return
+        first, *rest = self._paragraphs
+        print(_printable("\n\n".join(["\n".join([first, *self._notes]), *rest])))
+        for caution in cautions:
+            print(_printable(f"unbraid: warning: {caution}"), file=sys.stderr)
+
+    def note(self, notes: Iterable[str]) -> None:
+        """Adds lines under the first paragraph."""
+        self._notes += [note for note in notes if note not in self._notes]
+
+    def say(self, paragraph: str, **fields: Any) -> None:
+        """Adds a paragraph to the text, and the same facts to the JSON."""
+        self._paragraphs.append(paragraph)
+        self._fields.update(fields)
+
+    def working(self, activity: str) -> None:
+        if self._status is not None:
+            self._status.update(activity)
+            return
+        waited = time.monotonic() - self._last_shown
+        if sys.stderr.isatty() and waited > PATIENCE_SECONDS:
+            from rich.console import Console as Terminal
+
+            self._status = Terminal(stderr=True).status(activity)
+            self._status.start()
+        elif waited > LOG_INTERVAL_SECONDS:
+            print(activity, file=sys.stderr, flush=True)
+            self._last_shown += waited
+
+    def iteration(self, stage: str, iteration: int, change: float) -> None:
+        detail = f": iteration {iteration}, change {change:.1e}" if iteration else ""
+        self.working(stage.capitalize() + detail)
+
+    def tracked(self, rows: Rows, activity: str) -> Rows:
+        """`rows`, which show how far they have been read."""
+        from unbraid.io.rows import LazyRows
+
+        def fetch(start: int, stop: int) -> Array:
+            self.working(f"{activity}: {start / rows.shape[0]:.0%}")
+            return rows[start:stop]
+
+        return LazyRows((rows.shape[0], rows.shape[1]), rows.dtype, fetch)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Columns of text: the first is aligned left, and the others right."""
+    lines = [headings, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        for line in lines
+    )
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _printable(text: str) -> str:
+    """A name from a file must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def _plain(value: Any) -> Any:
+    """As strict JSON holds it: lists for arrays, and null for what is not finite."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

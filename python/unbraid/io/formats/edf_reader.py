@@ -1,0 +1,144 @@
+"""EDF and BDF: the header through edfio, the samples and annotations through MNE."""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import edfio
+import mne
+
+from unbraid.io.channels import TRIGGER_NAME
+from unbraid.io.formats import neuro
+from unbraid.io.recording import Channel, ReadOptions, Recording, listing, unique_names
+from unbraid.io.rows import Array
+
+FIELD_BYTES = 256
+"""The header has this many bytes for the file, and as many for each signal."""
+HEADER_SIZE = slice(184, 192)
+RECORD_COUNT = slice(236, 244)
+LABEL_TYPES = {
+    **{name: name for name in ("eeg", "seeg", "ecog", "dbs", "eog", "ecg", "emg", "resp")},
+    **dict.fromkeys(("sao2", "spo2", "temp", "bio"), "bio"),
+    **dict.fromkeys(("misc", "light", "sound"), "misc"),
+    "ekg": "ecg",
+}
+"""EDF+ puts a signal's type before its name, as in "EOG left"."""
+
+
+@dataclass(frozen=True)
+class EdfSource:
+    """Where a recording's channels lie in its file, for a writer that keeps all the rest."""
+
+    path: Path
+    header: bytes
+    is_bdf: bool
+    sample_rate: float
+    signals: list[int]
+    """Each channel's place among the file's ordinary signals."""
+    scales: Array
+    """From each signal's unit in the file to the recording's."""
+
+
+def parse(content: bytes, is_bdf: bool) -> Any:
+    """The header, and as many records as follow it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # That the other records are missing.
+        if is_bdf:
+            return edfio.read_bdf(content, header_encoding="latin-1")
+        return edfio.read_edf(content, lazy_load_data=False, header_encoding="latin-1")
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    name = path.suffix.lower()[1:]
+    header = _read_header(path, name)
+    signals = parse(header, name == "bdf").signals
+    if not signals:
+        raise ValueError("it holds only annotations, and no signal")
+    labels = [signal.label for signal in signals]
+    rates = [signal.sampling_frequency for signal in signals]
+    rate = _main_rate(labels, rates, options.wanted)
+    kept = [k for k, other in enumerate(rates) if other == rate]
+    others = {n: r for n, r in zip(unique_names(labels), rates, strict=True) if r != rate}
+
+    raw = _open(path, name, exclude=list(others))
+    recording = neuro.from_raw(raw)
+    stated = int(header[RECORD_COUNT])
+    present = raw.n_times // signals[kept[0]].samples_per_data_record
+    if present < stated:
+        raise ValueError(f"it is truncated: {present:,} of {stated:,} data records are there")
+    any_volts = any(_is_voltage(signals[k]) for k in kept)
+    channels = [
+        _typed(channel, signals[k], any_volts)
+        for channel, k in zip(recording.channels, kept, strict=True)
+    ]
+    scales = raw._raw_extras[0]["units"]
+    source = EdfSource(path, header, name == "bdf", raw.info["sfreq"], kept, scales)
+    note = f"Left out (not sampled at {rate:g} Hz): {listing(list(others))}."
+    return replace(
+        recording,
+        channels=channels,
+        format=name,
+        notes=[note] if others else [],
+        origin={**recording.origin, "edf": source, "other_rates": others},
+    )
+
+
+def _read_header(path: Path, name: str) -> bytes:
+    with path.open("rb") as file:
+        start = file.read(FIELD_BYTES)
+        size = start[HEADER_SIZE].strip(b" \0")
+        if not size.isdigit() or int(size) < FIELD_BYTES:
+            raise ValueError(f"it does not start with the header of {name.upper()}")
+        if start.startswith(b"\xffBIOSEMI") != (name == "bdf"):
+            other = "edf" if name == "bdf" else "bdf"
+            raise ValueError(f"its content is {other.upper()}; rename it to end in .{other}")
+        if path.stat().st_size <= int(size):
+            raise ValueError("it is truncated: it ends before its first data record")
+        return start + file.read(int(size) - FIELD_BYTES)
+
+
+def _open(path: Path, name: str, exclude: list[str]) -> Any:
+    reader = mne.io.read_raw_bdf if name == "bdf" else mne.io.read_raw_edf
+    arguments = {"exclude": exclude, "exclude_after_unique": True}
+    try:
+        return neuro.open_raw(reader, path, **arguments)
+    except Exception as error:
+        if "latin1" not in str(error):
+            raise
+        # MNE's own advice for annotations that break the standard's rule of UTF-8.
+        return neuro.open_raw(reader, path, encoding="latin1", **arguments)
+
+
+def _main_rate(labels: list[str], rates: list[float], wanted: Sequence[str]) -> float:
+    """One sample rate is read, since resampled channels are no longer the recorded mixture."""
+    for label, rate in zip(labels, rates, strict=True):
+        if label in wanted:
+            return rate
+    counts = Counter(rates)
+    shared = [rate for rate, count in counts.items() if count > 1 or len(counts) == 1]
+    if not shared:
+        each = [f"{label} at {rate:g} Hz" for label, rate in zip(labels, rates, strict=True)]
+        raise ValueError(
+            f"no two of its channels have the same sample rate ({listing(each)}); "
+            "resample them to one rate first"
+        )
+    return max(shared, key=lambda rate: rate * counts[rate])
+
+
+def _is_voltage(signal: Any) -> bool:
+    return bool(signal.physical_dimension.upper().endswith("V"))
+
+
+def _typed(channel: Channel, signal: Any, any_volts: bool) -> Channel:
+    """MNE calls every signal EEG in volts. The label and the unit say more."""
+    unit = signal.physical_dimension
+    if channel.type == "stim" or TRIGGER_NAME.search(channel.name):
+        return replace(channel, type="stim", unit="")
+    is_eeg = _is_voltage(signal) or not (unit or any_volts)
+    kind = LABEL_TYPES.get(channel.name.lower().partition(" ")[0], "eeg" if is_eeg else "misc")
+    return replace(channel, type=kind, unit="V" if _is_voltage(signal) else unit)

@@ -1,0 +1,88 @@
+"""From paths to one recording."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from unbraid._atomic import PathLike
+from unbraid.io.joining import join
+from unbraid.io.recording import ReadOptions, Recording
+from unbraid.io.rows import Array, LazyRows
+
+READERS = {
+    "audio": (".wav", ".flac", ".rf64", ".w64", ".aif", ".aiff"),
+    "table_reader": (".csv", ".tsv", ".tab", ".txt", ".dat", ".asc"),
+    "npy": (".npy",),
+    "mat": (".mat",),
+    "edf_reader": (".edf", ".bdf"),
+    "neuro": (".fif", ".fif.gz", ".set", ".vhdr"),
+    "radio": (".sigmf-meta", ".sigmf-data", ".sigmf"),
+}
+"""The module under `formats` for each ending."""
+HEADER_OF = {".fdt": ".set", ".eeg": ".vhdr", ".vmrk": ".vhdr"}
+
+
+def read(paths: PathLike | Sequence[PathLike], options: ReadOptions | None = None) -> Recording:
+    """Opens one file, several runs, or one file a channel.
+
+    Raises:
+        ValueError: a file is damaged, ambiguous or of an unknown kind.
+        OSError: a file cannot be opened.
+    """
+    options = options or ReadOptions()
+    if options.sample_rate is not None and not 0 < options.sample_rate < math.inf:
+        raise ValueError(f"the sample rate must be positive, not {options.sample_rate:g}")
+    files = [Path(p) for p in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)]
+    if not files:
+        raise ValueError("no file was given")
+    return join([_read_one(file, options) for file in files], [str(file) for file in files])
+
+
+def _read_one(path: Path, options: ReadOptions) -> Recording:
+    path.open("rb").close()  # The system words a missing or forbidden file best.
+    if header := HEADER_OF.get(path.suffix.lower()):
+        raise ValueError(f"{path} is half of a recording; give {path.with_suffix(header).name}")
+    module = next((m for m, ends in READERS.items() if path.name.lower().endswith(ends)), None)
+    if module is None:
+        known = " ".join(ending for endings in READERS.values() for ending in endings)
+        raise ValueError(f"{path} is of no known kind; these can be read: {known}")
+    if path.is_file() and path.stat().st_size == 0:
+        raise ValueError(f"{path} is empty")
+    reader = import_module(f"unbraid.io.formats.{module}")
+    with _naming(path):
+        recording: Recording = reader.read(path, options)
+        if recording.n_samples == 0:
+            raise ValueError("it holds no samples")
+    data = source = recording.data
+
+    def fetch(start: int, stop: int) -> Array:
+        with _naming(path):
+            return source[start:stop]
+
+    if isinstance(source, LazyRows):
+        data = LazyRows(source.shape, source.dtype, fetch)
+    return replace(
+        recording,
+        data=data,
+        files=[path, *recording.files],
+        sample_rate=options.sample_rate or recording.sample_rate,
+    )
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Libraries meet a damaged file with any exception at all, and seldom name the file."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        cause = str(error) if isinstance(error, (ValueError, OSError)) else ""
+        cause = cause or f"it is damaged or truncated ({type(error).__name__}: {error})"
+        raise ValueError(f"cannot read {path}: {cause}") from error

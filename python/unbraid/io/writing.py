@@ -1,0 +1,99 @@
+"""From a recording to a file."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+
+from unbraid._atomic import PathLike
+from unbraid.io.recording import Recording, listing
+from unbraid.io.staging import check_targets, staged
+
+WRITERS = {
+    "npy": "npy",
+    "wav": "audio",
+    "flac": "audio",
+    "csv": "table_writer",
+    "tsv": "table_writer",
+    "txt": "table_writer",
+    "dat": "table_writer",
+    "mat": "mat",
+    "fif": "fif_writer",
+    "edf": "edf_writer",
+    "bdf": "edf_writer",
+}
+"""The module under `formats` for each format."""
+SAMPLED_FORMATS = ("wav", "flac", "fif", "edf", "bdf")
+"""These need a sample rate and real values."""
+MAT_LIMIT_BYTES = 2**31 - 2**10
+
+
+def write(path: PathLike, recording: Recording) -> list[str]:
+    """Writes in the format that the ending names. Returns notes on what the format cannot hold."""
+    path = Path(path)
+    check_writable(format_of(path), recording)
+    check_targets([path], recording.files)
+    with staged(path.parent, recording.files) as stage:
+        return write_in_place(stage / path.name, recording)
+
+
+def write_in_place(path: Path, recording: Recording) -> list[str]:
+    """`write`, for a caller that has made the checks and a staging folder."""
+    name = format_of(path)
+    writer = import_module(f"unbraid.io.formats.{WRITERS[name]}")
+    notes: list[str] = writer.write(path, recording)
+    if lost := _lost_in(name, recording):
+        notes.append(f"{name.upper()} has no place for the {' or '.join(lost)}; FIF keeps them.")
+    return notes
+
+
+def format_of(path: Path) -> str:
+    name = "fif" if path.name.lower().endswith(".fif.gz") else path.suffix.lower()[1:]
+    if name not in WRITERS:
+        endings = " ".join(f".{ending}" for ending in WRITERS)
+        raise ValueError(f"cannot write {path}: its name must end in one of {endings}")
+    return name
+
+
+def check_writable(name: str, recording: Recording) -> None:
+    """Refuses what the format cannot hold, before any long work."""
+    data = recording.data
+    if name not in WRITERS:
+        raise ValueError(f"unknown format {name!r}; choose from {', '.join(WRITERS)}")
+    if name in SAMPLED_FORMATS and data.dtype.kind == "c":
+        raise ValueError(f"{name.upper()} cannot hold complex signals; write NPY, MAT or CSV")
+    if name in SAMPLED_FORMATS and recording.sample_rate is None:
+        raise ValueError(f"{name.upper()} needs a sample rate; give it with --sample-rate")
+    if name == "mat" and data.shape[0] * data.shape[1] * data.dtype.itemsize > MAT_LIMIT_BYTES:
+        raise ValueError("a MAT 5 variable holds at most 2 GB; write NPY")
+    if most := {"wav": 1024, "flac": 8}.get(name):  # noqa: SIM102
+        if data.shape[1] > most:
+            raise ValueError(f"{name.upper()} holds at most {most} channels, not {data.shape[1]}")
+    unread = list(recording.origin.get("other_rates", ()))
+    if unread and not is_edf_copy(name, recording):
+        raise ValueError(
+            f"the channels at other sample rates ({listing(unread)}) would be lost; clean one "
+            f"file at a time, at its own rate, into a .{recording.format} file"
+        )
+
+
+def is_edf_copy(name: str, recording: Recording) -> bool:
+    """Whether the output can be the input EDF or BDF file with new samples in it."""
+    source = recording.origin.get("edf")
+    return (
+        source is not None
+        and name == recording.format
+        and recording.sample_rate == source.sample_rate
+    )
+
+
+def _lost_in(name: str, recording: Recording) -> list[str]:
+    lost = []
+    if name != "fif" and "raw" in recording.origin:
+        if recording.events and name not in ("edf", "bdf"):
+            lost.append("annotations")
+        if recording.origin["raw"].info["dig"]:
+            lost.append("sensor positions")
+        if any(channel.bad for channel in recording.channels):
+            lost.append("marks of bad channels")
+    return lost
