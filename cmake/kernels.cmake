@@ -7,7 +7,7 @@ function(add_kernels isa)
   target_include_directories(kernels_${isa} SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
   target_compile_definitions(kernels_${isa} PRIVATE UNBRAID_KERNEL_ISA=${isa})
   # Optimised in every build type: code left out of line could be shared between the sets.
-  target_compile_options(kernels_${isa} PRIVATE -O3 -fno-math-errno ${ARGN})
+  target_compile_options(kernels_${isa} PRIVATE -O3 -fno-math-errno -ffp-contract=fast -Wno-psabi ${ARGN})
   target_sources(unbraid PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endfunction()
 

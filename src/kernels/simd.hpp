@@ -38,5 +38,35 @@ template <int count, class Body>
   (std::make_integer_sequence<int, count>{});
 }
 
+inline Size smaller(Size a, Size b) { return a < b ? a : b; }
+
+/// Four values, whatever the vector width.
+template <class Real>
+struct QuadOf {
+  using Type [[gnu::vector_size(4 * sizeof(Real))]] = Real;
+};
+template <class Real>
+using Quad = typename QuadOf<Real>::Type;
+
+template <class Real>
+[[gnu::always_inline]] inline Quad<Real> load_quad(const Real* from) {
+  Quad<Real> quad;
+  __builtin_memcpy(&quad, from, sizeof quad);
+  return quad;
+}
+
+template <class Real>
+[[gnu::always_inline]] inline void store_quad(const Quad<Real>& quad, Real* to) {
+  __builtin_memcpy(to, &quad, sizeof quad);
+}
+
+/// Stops the compiler from loading `value` again for each use.
+template <class Real>
+[[gnu::always_inline]] inline void keep_in_register([[maybe_unused]] Batch<Real>& value) {
+#ifdef __x86_64__
+  asm("" : "+v"(value.data));
+#endif
+}
+
 }  // namespace
 }  // namespace unbraid::kernels

@@ -1,0 +1,83 @@
+// The table of methods. A new method is a function and a line here.
+#include "methods/method.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "numeric/require.hpp"
+
+namespace unbraid {
+namespace {
+
+struct Entry {
+  Method method;
+  std::string_view name;
+  Solution<double> (*real)(const Problem<double>&);
+  /// Null where the method has no complex form.
+  Solution<Complex> (*complex)(const Problem<Complex>&);
+};
+
+constexpr Entry kMethods[] = {
+    {Method::automatic, "auto", nullptr, nullptr},
+    {Method::adaptive, "adaptive", nullptr, nullptr},
+    {Method::nlexp, "nlexp", nullptr, nullptr},
+    {Method::fastica, "fastica", nullptr, nullptr},
+    {Method::infomax, "infomax", nullptr, nullptr},
+
+    {Method::jade, "jade", nullptr, nullptr},
+    {Method::jade_ae, "jade-ae", nullptr, nullptr},
+
+    {Method::sobi, "sobi", nullptr, nullptr},
+    {Method::temporal, "temporal", nullptr, nullptr},
+};
+
+const Entry& entry_of(Method method) {
+  const Entry* entry = std::ranges::find(kMethods, method, &Entry::method);
+  require(entry != std::end(kMethods), "method is ", static_cast<int>(method),
+          ", which is no unbraid::Method");
+  return *entry;
+}
+
+std::string method_names(bool complex_only) {
+  std::string names;
+  for (const Entry& entry : kMethods) {
+    if (complex_only && entry.complex == nullptr) continue;
+    names += (names.empty() ? "" : ", ") + std::string(entry.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string_view to_string(Method method) { return entry_of(method).name; }
+
+Method parse_method(std::string_view name) {
+  const Entry* entry = std::ranges::find(kMethods, name, &Entry::name);
+  require(entry != std::end(kMethods), "method is '", name, "'; it must be one of ",
+          method_names(false));
+  return entry->method;
+}
+
+std::string_view to_string(StopReason reason) {
+  constexpr std::array kNames = {"tolerance", "noise_floor", "precision", "max_iter"};
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
+template <class Scalar>
+Solution<Scalar> run_method(Method method, const Problem<Scalar>& problem) {
+  const Entry& entry = entry_of(method);
+  require(entry.real != nullptr, "method '", entry.name, "' is not available");
+  if constexpr (kIsComplex<Scalar>) {
+    require(entry.complex != nullptr, "method '", entry.name,
+            "' has no complex form; for complex data use one of ", method_names(true));
+    return entry.complex(problem);
+  } else {
+    return entry.real(problem);
+  }
+}
+
+template Solution<double> run_method(Method, const Problem<double>&);
+template Solution<Complex> run_method(Method, const Problem<Complex>&);
+
+}  // namespace unbraid

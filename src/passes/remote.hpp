@@ -1,0 +1,15 @@
+// A pass as bytes, for sources that sum on other machines.
+#pragma once
+
+#include "passes/samples.hpp"
+
+namespace unbraid {
+
+/// The view and the pass, without the samples.
+struct Recipe {
+  static Eigen::VectorXd send(const Samples& samples, const PassSpec& spec);
+  static Eigen::VectorXd follow(const std::string& recipe, const SampleBlock& chunk, Index first,
+                                Index n_earlier, const SampleBlock& companion, int n_threads);
+};
+
+}  // namespace unbraid

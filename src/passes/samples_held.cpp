@@ -1,0 +1,123 @@
+// The views of samples that are held in memory: the cache and subsamples.
+#include <random>
+
+#include "passes/sample_store.hpp"
+#include "passes/samples.hpp"
+#include "passes/tile_walk.hpp"
+
+namespace unbraid {
+namespace {
+
+using kernels::kStrip;
+
+constexpr Index kLargestCache = Index{256} << 20;
+// From this size on, the cache of data in memory leaves out the last eighth. The cache and all
+// else that a fit needs then stay within one float32 copy of the data.
+constexpr Index kSmallestPartialCache = Index{8} << 20;
+
+/// Writes `samples` into `store` from `first`, a multiple of kStrip.
+void fill(const SampleStore& store, Index first, const Samples& samples) {
+  TileWalk(samples, {.flops = 24.0 * static_cast<double>(store.rows())})
+      .run<float>([&](const Tile<float>& tile, Scratch&, double*) {
+        store.put(tile.view(), first + tile.first, tile.padded);
+      });
+}
+
+std::vector<Index> stratified_positions(Index size, Index count, Index run_length,
+                                        std::uint64_t seed) {
+  run_length = std::clamp<Index>(run_length, 1, count);
+  const Index n_runs = count / run_length;
+  const Index part = size / n_runs;
+  const Index longer_parts = size % n_runs;
+  std::mt19937_64 random(seed);
+  std::vector<Index> positions;
+  positions.reserve(n_runs * run_length);
+  // Bresenham's rule spreads the remainder over the parts.
+  for (Index run = 0, begin = 0, remainder = 0; run < n_runs; ++run) {
+    remainder += longer_parts;
+    const Index length = part + (remainder >= n_runs ? 1 : 0);
+    if (remainder >= n_runs) remainder -= n_runs;
+    const auto places = static_cast<std::uint64_t>(length - run_length + 1);
+    const Index start = begin + static_cast<Index>(random() % places);
+    for (Index t = 0; t < run_length; ++t) positions.push_back(start + t);
+    begin += length;
+  }
+  return positions;
+}
+
+}  // namespace
+
+Samples::Samples(const SignalRows& signals, bool is_complex, Execution& execution)
+    : execution_(&execution),
+      is_complex_(is_complex),
+      count_(signals.cols()),
+      store_(std::make_shared<SampleStore>(signals.rows(), signals.cols())) {
+  const MemorySource<double> source(
+      {signals.data(), SampleType::float32, count_, signals.rows(), 1, count_});
+  fill(*store_, 0, Samples(source, execution));
+}
+
+Samples Samples::cached() const {
+  const Index bytes = count_ * rows() * static_cast<Index>(sizeof(float));
+  if (store_ || source_->is_remote() || bytes > kLargestCache) return *this;
+  const bool partial = source_->in_memory() && bytes >= kSmallestPartialCache;
+  const Index held = partial ? count_ / 8 * 7 / kStrip * kStrip : count_;
+  Samples view = *this;
+  view.store_ = std::make_shared<SampleStore>(rows(), held);
+  view.store_first_ = 0;
+  fill(*view.store_, 0, slice(0, held));
+  if (!partial) {
+    view.source_ = nullptr;
+    view.projection_.resize(0, 0);
+  }
+  return view;
+}
+
+Samples Samples::subsample(Index count, std::uint64_t seed, Index run_length) const {
+  if (count >= count_ && source_ == nullptr) return *this;
+  Samples view = *this;
+  view.source_ = nullptr;
+  view.projection_.resize(0, 0);
+  view.store_first_ = 0;
+  if (count >= count_) {
+    view.store_ = std::make_shared<SampleStore>(rows(), count_);
+    view.store_projection_.resize(0, 0);
+    fill(*view.store_, 0, *this);
+    return view;
+  }
+
+  std::vector<Index> positions = stratified_positions(count_, count, run_length, seed);
+  view.count_ = static_cast<Index>(positions.size());
+  if (source_ == nullptr) {
+    view.store_ = std::make_shared<SampleStore>(store_->rows(), view.count_);
+    for (Index t = 0; t < view.count_; ++t) {
+      const float* from = &store_->at(0, store_first_ + positions[t]);
+      float* to = &view.store_->at(0, t);
+      for (Index r = 0; r < store_->rows(); ++r) to[r * kStrip] = from[r * kStrip];
+    }
+    return view;
+  }
+
+  view.store_ = std::make_shared<SampleStore>(rows(), view.count_);
+  view.store_projection_.resize(0, 0);
+  for (Index& position : positions) position += first_;
+  // Raw samples are wider than held ones, so they are fetched a batch at a time.
+  const Index batch = source_->is_remote()   ? view.count_
+                      : source_->in_memory() ? 2048
+                                             : round_up(read_length(*source_), kStrip);
+  for (Index first = 0; first < view.count_; first += batch) {
+    const Index length = std::min(batch, view.count_ - first);
+    const SampleBlock block = source_->gather(std::span(positions).subspan(first, length));
+    check_block(*source_, block, length);
+    const MemorySource<double> real_source(block);
+    const MemorySource<Complex> complex_source(block);
+    Samples picked = slice(-first_, length);
+    picked.store_.reset();
+    picked.source_ = &real_source;
+    if (source_->is_complex()) picked.source_ = &complex_source;
+    fill(*view.store_, first, picked);
+  }
+  return view;
+}
+
+}  // namespace unbraid
