@@ -14,7 +14,9 @@ endfunction()
 add_kernels(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx2 -mavx2 -mfma -mtune=haswell)
-  add_kernels(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma)
+  # GCC 12 warns about its own AVX-512 intrinsics.
+  add_kernels(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma
+              -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   set(UNBRAID_DISPATCH_DEFINITIONS UNBRAID_X86)
   target_compile_definitions(unbraid PRIVATE ${UNBRAID_DISPATCH_DEFINITIONS})
 endif()

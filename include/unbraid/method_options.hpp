@@ -57,6 +57,12 @@ struct InfomaxOptions {
   Density fun = Density::tanh;
   /// The scale a in tanh(a y) and y exp(−a y² / 2).
   double alpha = 1;
+  /// Steps that L-BFGS remembers. More take fewer passes, and more memory.
+  int m = 30;
+  /// The most step lengths tried in one direction.
+  int ls_tries = 10;
+  /// The floor on the eigenvalues of the approximate Hessian. Lower gives bolder steps.
+  double lambda_min = 0.01;
 };
 
 struct SobiOptions {

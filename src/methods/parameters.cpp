@@ -123,6 +123,9 @@ void set_method_parameter(Options& options, std::string_view name, const Paramet
     assignment.offer("ortho", options.infomax.ortho);
     assignment.offer("fun", options.infomax.fun, {"tanh", "exp", "cube"});
     assignment.offer("alpha", options.infomax.alpha);
+    assignment.offer("m", options.infomax.m);
+    assignment.offer("ls_tries", options.infomax.ls_tries);
+    assignment.offer("lambda_min", options.infomax.lambda_min);
   } else if (method == Method::sobi) {
     assignment.offer("lags", options.sobi.lags);
   } else if (method == Method::temporal) {
