@@ -7,3 +7,4 @@
 #include <unbraid/model.hpp>
 #include <unbraid/options.hpp>
 #include <unbraid/sample_source.hpp>
+#include <unbraid/whitening_model.hpp>

@@ -1,5 +1,6 @@
 // Fitting.
 #include <unbraid/model.hpp>
+#include <unbraid/whitening_model.hpp>
 
 #include "binding.hpp"
 
@@ -12,6 +13,16 @@ void bind_fit(nb::module_& m) {
         const Options options = to_options(keywords);
         return with_source(x, [&](const auto& source) {
           return model_fields(without_gil([&] { return fit(source, options); }));
+        });
+      },
+      "X"_a, "options"_a);
+
+  m.def(
+      "whitening_model",
+      [](nb::handle x, const nb::dict& keywords) {
+        const Options options = to_options(keywords);
+        return with_source(x, [&](const auto& source) {
+          return model_fields(without_gil([&] { return whitening_model(source, options); }));
         });
       },
       "X"_a, "options"_a);
