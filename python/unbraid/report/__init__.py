@@ -1,0 +1,17 @@
+"""Pictures of a separation: one offline HTML page, and the same figures in matplotlib."""
+
+from unbraid.report._figures import (
+    plot_components,
+    plot_convergence,
+    plot_dependence,
+    plot_expected_sir,
+)
+from unbraid.report._page import write_report
+
+__all__ = [
+    "plot_components",
+    "plot_convergence",
+    "plot_dependence",
+    "plot_expected_sir",
+    "write_report",
+]

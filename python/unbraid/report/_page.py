@@ -1,0 +1,134 @@
+"""report.html: one offline file, for choosing which components to keep."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from unbraid._atomic import atomic_path
+from unbraid.report import _drawing, _fit_charts, _inline
+from unbraid.report._component_charts import describe_components
+from unbraid.report._survey import Survey
+
+if TYPE_CHECKING:
+    from unbraid import ICA, Diagnosis, LinearArray, Model
+
+MAX_SOUND_SECONDS = 30
+# Of all players together: 8 MB once encoded.
+MAX_SOUND_SAMPLES = 3_000_000
+# Browsers refuse to play other rates.
+PLAYABLE_RATES = (3000, 384_000)
+LISTED_PAIRS = 8
+
+
+def write_report(
+    path: str | os.PathLike[str],
+    model: Model | ICA,
+    X: Any,
+    *,
+    diagnosis: Diagnosis | None = None,
+    sample_rate: float | None = None,
+    channel_names: Sequence[str] | None = None,
+    info: Any = None,
+    references: Mapping[str, tuple[str, Any]] | None = None,
+    array: LinearArray | None = None,
+    audio: bool = False,
+    clean_command: Sequence[str | os.PathLike[str]] | None = None,
+    title: str | None = None,
+) -> None:
+    """Write the report of `model` on `X`, whole or not at all.
+
+    Args:
+        path: The HTML file to write.
+        model: A `Model` or a fitted `ICA`.
+        X: Samples × channels as they were fitted, in any form that `fit` takes. It is read once,
+            block by block.
+        diagnosis: `model.diagnose(X)`, if already at hand.
+        sample_rate: In hertz. Defaults to that of `info`.
+        channel_names: Default to those of `info`, then to the model's.
+        info: The `mne.Info` of the fitted channels, for scalp maps.
+        references: Name to ("eog" or "ecg", a row-sliceable signal as long as `X`). Components
+            that resemble one are marked.
+        array: The sensor array, for beam patterns.
+        audio: Give each component a player.
+        clean_command: The arguments of the command to which ticking adds `--remove`. Without it
+            the page builds a Python call.
+        title: The page's heading.
+    """
+    import jinja2
+
+    fitted: Model = getattr(model, "model_", model)
+    components, survey = describe_components(
+        fitted,
+        X,
+        sample_rate=sample_rate,
+        channel_names=channel_names,
+        info=info,
+        references=references,
+        array=array,
+    )
+    if audio and survey.sample_rate is None:
+        raise ValueError("audio needs a sample_rate")
+    if diagnosis is None:
+        diagnosis = fitted.diagnose(X)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(inline=_inline, drawing=_drawing, isfinite=np.isfinite)
+    page = environment.get_template("report.html").generate(
+        title=title or "Separation report",
+        model=fitted,
+        survey=survey,
+        components=components,
+        diagnosis=diagnosis,
+        sir_chart=_fit_charts.expected_sir_chart(diagnosis),
+        dependence_chart=_fit_charts.dependence_chart(diagnosis),
+        convergence_chart=_fit_charts.convergence_chart(fitted),
+        pairs=_strongest_pairs(diagnosis),
+        sounds=_sounds(survey) if audio else None,
+        command=_command_around_list(clean_command),
+    )
+    with (
+        atomic_path(path) as partial,
+        # A file name that is not valid text must not cost the whole report.
+        open(partial, "w", encoding="utf-8", errors="replace") as file,
+    ):
+        file.writelines(page)
+
+
+def _command_around_list(arguments: Sequence[str | os.PathLike[str]] | None) -> list[str]:
+    """The text before and after the list of ticked components."""
+    if arguments is None:
+        return ["cleaned = ica.remove(X, [", "])"]
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return [join([*map(os.fspath, arguments), "--remove"]) + " ", ""]
+
+
+def _strongest_pairs(diagnosis: Diagnosis) -> list[tuple[int, int, float, float]]:
+    strength = _fit_charts.pair_strengths(diagnosis)
+    rows, columns = np.triu_indices(len(strength), 1)
+    order = np.argsort(-strength[rows, columns], kind="stable")[:LISTED_PAIRS]
+    p_values = diagnosis.independence.pairwise_p
+    return [
+        (int(i), int(j), float(strength[i, j]), float(p_values[i, j]))
+        for i, j in zip(rows[order], columns[order], strict=True)
+    ]
+
+
+def _sounds(survey: Survey) -> dict[str, Any] | None:
+    rate = survey.sample_rate
+    if rate is None or survey.is_complex or not PLAYABLE_RATES[0] <= rate <= PLAYABLE_RATES[1]:
+        return None
+    length = min(round(MAX_SOUND_SECONDS * rate), MAX_SOUND_SAMPLES // len(survey.power))
+    start, sources = survey.excerpt(length)
+    return {"sources": sources, "start": start / rate, "stop": (start + sources.shape[1]) / rate}
