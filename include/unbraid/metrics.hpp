@@ -1,6 +1,7 @@
 // How good a separation is.
 #pragma once
 
+#include <unbraid/progress.hpp>
 #include <unbraid/sample_source.hpp>
 #include <vector>
 
@@ -23,7 +24,7 @@ double amari(const Matrix<Complex>& gain);
 template <class Scalar>
 double mutual_information_reduction(const BasicSampleSource<Scalar>& x,
                                     const std::type_identity_t<Matrix<Scalar>>& unmixing,
-                                    int n_threads = 0);
+                                    int n_threads = 0, const ProgressCallback& progress = {});
 
 /// One entry a true signal.
 struct SourceMatch {

@@ -83,6 +83,7 @@ auto fit(const Eigen::DenseBase<Derived>& x, const Options& options = {}) {
 
 /// How many independent channels the data has, given the precision that it was stored in.
 template <class Scalar>
-Index numerical_rank(const BasicSampleSource<Scalar>& x, int n_threads = 0);
+Index numerical_rank(const BasicSampleSource<Scalar>& x, int n_threads = 0,
+                     const ProgressCallback& progress = {});
 
 }  // namespace unbraid

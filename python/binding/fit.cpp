@@ -31,7 +31,8 @@ void bind_fit(nb::module_& m) {
       "numerical_rank",
       [](nb::handle x, int n_threads) {
         return with_source(x, [&](const auto& source) {
-          return without_gil([&] { return numerical_rank(source, n_threads); });
+          const ProgressCallback progress = to_progress();
+          return without_gil([&] { return numerical_rank(source, n_threads, progress); });
         });
       },
       "X"_a, "n_threads"_a);

@@ -16,14 +16,15 @@ void bind_metrics(nb::module_& m) {
       "mutual_information_reduction",
       [](nb::handle x, const Matrix<Complex>& unmixing, int n_threads) {
         return with_source(x, [&]<class Scalar>(const BasicSampleSource<Scalar>& source) {
+          const ProgressCallback progress = to_progress();
           const nb::gil_scoped_release release;
           if constexpr (kIsComplex<Scalar>) {
-            return mutual_information_reduction(source, unmixing, n_threads);
+            return mutual_information_reduction(source, unmixing, n_threads, progress);
           } else {
             if (!unmixing.imag().isZero(0)) {
               throw std::invalid_argument("the unmixing matrix is complex, but the data is real");
             }
-            return mutual_information_reduction(source, unmixing.real(), n_threads);
+            return mutual_information_reduction(source, unmixing.real(), n_threads, progress);
           }
         });
       },

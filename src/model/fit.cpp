@@ -118,15 +118,16 @@ BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& option
 }
 
 template <class Scalar>
-Index numerical_rank(const BasicSampleSource<Scalar>& x, int n_threads) {
+Index numerical_rank(const BasicSampleSource<Scalar>& x, int n_threads,
+                     const ProgressCallback& progress) {
   validate_shape(x);
-  Execution execution(n_threads);
+  Execution execution(n_threads, progress);
   return signal_space<Scalar>(x, execution).rank();
 }
 
 template Model fit(const SampleSource&, const Options&);
 template ComplexModel fit(const ComplexSampleSource&, const Options&);
-template Index numerical_rank(const SampleSource&, int);
-template Index numerical_rank(const ComplexSampleSource&, int);
+template Index numerical_rank(const SampleSource&, int, const ProgressCallback&);
+template Index numerical_rank(const ComplexSampleSource&, int, const ProgressCallback&);
 
 }  // namespace unbraid

@@ -3,6 +3,7 @@
 #include <unbraid/model.hpp>
 
 #include "numeric/require.hpp"
+#include "passes/blocks.hpp"
 #include "whitening/blocks.hpp"
 #include "whitening/channel_statistics.hpp"
 #include "whitening/whitening.hpp"
@@ -24,11 +25,11 @@ void validate_call(const BasicModel<Scalar>& model, const SampleStream& x, Index
           x.n_samples() == n_in ? "; transpose it, so that rows are samples" : "");
   require(x.is_complex() == kIsComplex<Scalar>, "the data is ", kind_name(x.is_complex()),
           ", but the model is ", kind_name(kIsComplex<Scalar>));
-  require(out.n_samples == x.n_samples() && out.n_channels == n_out &&
-              is_complex(out.type) == kIsComplex<Scalar>,
-          "the output is ", out.n_samples, " x ", out.n_channels, " and ",
-          kind_name(is_complex(out.type)), ", but must be ", x.n_samples(), " x ", n_out, " and ",
-          kind_name(kIsComplex<Scalar>));
+  const bool is_complex = parts_of(out.type) == 2;
+  require(
+      out.n_samples == x.n_samples() && out.n_channels == n_out && is_complex == kIsComplex<Scalar>,
+      "the output is ", out.n_samples, " x ", out.n_channels, " and ", kind_name(is_complex),
+      ", but must be ", x.n_samples(), " x ", n_out, " and ", kind_name(kIsComplex<Scalar>));
 }
 
 // A NaN or an infinity in one input spoils every output of its sample, so one column shows them

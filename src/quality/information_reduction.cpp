@@ -41,7 +41,7 @@ double total_entropy(const Samples& channels, const Matrix<Scalar>& matrix) {
 template <class Scalar>
 double mutual_information_reduction(const BasicSampleSource<Scalar>& x,
                                     const std::type_identity_t<Matrix<Scalar>>& unmixing,
-                                    int n_threads) {
+                                    int n_threads, const ProgressCallback& progress) {
   validate_shape(x);
   require_enough_samples(x);
   const Index n = x.n_channels();
@@ -52,7 +52,7 @@ double mutual_information_reduction(const BasicSampleSource<Scalar>& x,
   require(unmixing.allFinite(), "the unmixing matrix contains NaN or infinity");
 
   // The measure ignores the scale of each channel and output, so both are brought into range.
-  Execution execution(n_threads);
+  Execution execution(n_threads, progress);
   const auto statistics = channel_statistics<Scalar>(x, Pilot(x), execution);
   const Samples channels =
       standardise(x, statistics.mean, reciprocal(statistics.deviation), execution);
@@ -65,8 +65,9 @@ double mutual_information_reduction(const BasicSampleSource<Scalar>& x,
   return (before - after + log_volume) / std::numbers::ln2;
 }
 
-template double mutual_information_reduction(const SampleSource&, const Matrix<double>&, int);
+template double mutual_information_reduction(const SampleSource&, const Matrix<double>&, int,
+                                             const ProgressCallback&);
 template double mutual_information_reduction(const ComplexSampleSource&, const Matrix<Complex>&,
-                                             int);
+                                             int, const ProgressCallback&);
 
 }  // namespace unbraid

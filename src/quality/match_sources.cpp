@@ -4,6 +4,7 @@
 
 #include "numeric/assignment.hpp"
 #include "numeric/require.hpp"
+#include "passes/blocks.hpp"
 #include "whitening/blocks.hpp"
 #include "whitening/channel_statistics.hpp"
 #include "whitening/data_checks.hpp"
@@ -23,8 +24,8 @@ class SideBySide final : public BasicSampleSource<Scalar> {
   }
   [[nodiscard]] SampleBlock read(Index first, Index count) const override {
     Matrix<Scalar> both(count, n_channels());
-    both.leftCols(left_.n_channels()) = values(left_.read(first, count));
-    both.rightCols(right_.n_channels()) = values(right_.read(first, count));
+    both.leftCols(left_.n_channels()) = values(checked_read(left_, first, count));
+    both.rightCols(right_.n_channels()) = values(checked_read(right_, first, count));
     return SampleBlock::owning(std::move(both));
   }
 
@@ -32,7 +33,7 @@ class SideBySide final : public BasicSampleSource<Scalar> {
   static Matrix<Scalar> values(const SampleBlock& block) {
     Eigen::MatrixXd columns = real_columns(block);
     if constexpr (kIsComplex<Scalar>) {
-      if (is_complex(block.type)) {
+      if (parts_of(block.type) == 2) {
         const auto parts = columns.reshaped(2 * block.n_samples, block.n_channels);
         return parts.topRows(block.n_samples) + Complex(0, 1) * parts.bottomRows(block.n_samples);
       }

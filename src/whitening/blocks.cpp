@@ -4,16 +4,15 @@
 #include <cmath>
 
 #include "numeric/require.hpp"
+#include "passes/blocks.hpp"
 
 namespace unbraid {
 namespace {
 
-constexpr Index kScannedValues = Index{1} << 18;
-
 // Calls visit(sample, channel, part, value) in that order, for the first `n_channels`.
 template <class Memory, class Visit>
 void for_each_value(const StridedBlock<Memory>& block, Index n_channels, Visit visit) {
-  const Index parts = is_complex(block.type) ? 2 : 1;
+  const Index parts = parts_of(block.type);
   const auto walk = [&](const auto* data) {
     for (Index t = 0; t < block.n_samples; ++t) {
       for (Index c = 0; c < n_channels; ++c) {
@@ -22,7 +21,7 @@ void for_each_value(const StridedBlock<Memory>& block, Index n_channels, Visit v
       }
     }
   };
-  if (block.type == SampleType::float32 || block.type == SampleType::complex64) {
+  if (!holds_doubles(block.type)) {
     walk(static_cast<const float*>(block.data));
   } else {
     walk(static_cast<const double*>(block.data));
@@ -32,7 +31,7 @@ void for_each_value(const StridedBlock<Memory>& block, Index n_channels, Visit v
 }  // namespace
 
 Eigen::MatrixXd real_columns(const SampleBlock& block) {
-  const Index parts = is_complex(block.type) ? 2 : 1;
+  const Index parts = parts_of(block.type);
   Eigen::MatrixXd columns(block.n_samples, parts * block.n_channels);
   for_each_value(block, block.n_channels, [&](Index t, Index channel, Index part, double value) {
     columns(t, parts * channel + part) = value;
@@ -48,9 +47,9 @@ bool first_channel_is_finite(const OutputBlock& block) {
 }
 
 void require_finite(const SampleStream& x, std::string_view column) {
-  const Index step = std::max<Index>(1, kScannedValues / x.n_channels());
+  const Index step = read_length(x);
   for (Index first = 0; first < x.n_samples(); first += step) {
-    const SampleBlock block = x.read(first, std::min(step, x.n_samples() - first));
+    const SampleBlock block = checked_read(x, first, std::min(step, x.n_samples() - first));
     for_each_value(block, block.n_channels, [&](Index t, Index channel, Index, double value) {
       if (std::isfinite(value)) return;
       refuse("the data contains ", std::isnan(value) ? "NaN" : "infinity", ", first at sample ",

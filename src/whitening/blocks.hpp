@@ -6,10 +6,6 @@
 
 namespace unbraid {
 
-inline bool is_complex(SampleType type) {
-  return type == SampleType::complex64 || type == SampleType::complex128;
-}
-
 /// Samples × rows; a complex channel gives two columns, real then imaginary.
 Eigen::MatrixXd real_columns(const SampleBlock& block);
 

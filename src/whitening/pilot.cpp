@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "passes/blocks.hpp"
 #include "whitening/blocks.hpp"
 
 namespace unbraid {
@@ -18,13 +19,16 @@ constexpr Index kRunLength = 32;
 // Fewer levels than this are symbols or a trigger, which are exact and not rounded.
 constexpr std::size_t kFewestLevels = 24;
 
-std::vector<Index> pilot_positions(Index n_samples) {
+Eigen::MatrixXd read_pilot(const SampleStream& x) {
+  const Index n_samples = x.n_samples();
   const Index count = std::min(n_samples, kRuns * kRunLength);
   std::vector<Index> positions(count);
   for (Index i = 0; i < count; ++i) {
     positions[i] = i + (n_samples - count) * (2 * (i / kRunLength) + 1) / (2 * kRuns);
   }
-  return positions;
+  const SampleBlock block = x.gather(positions);
+  check_block(x, block, count);
+  return real_columns(block);
 }
 
 struct Uncertain {
@@ -79,9 +83,7 @@ double third_farthest(const Eigen::Ref<const Eigen::VectorXd>& values, double ce
 }  // namespace
 
 Pilot::Pilot(const SampleStream& x)
-    : values(real_columns(x.gather(pilot_positions(x.n_samples())))),
-      centre(values.cols()),
-      reach(values.cols()) {
+    : values(read_pilot(x)), centre(values.cols()), reach(values.cols()) {
   if (!values.allFinite()) require_finite(x);
   for (Index row = 0; row < values.cols(); ++row) {
     std::array<double, 2 * kRuns - 1> few{};
