@@ -10,8 +10,11 @@ namespace {
 constexpr double kEpsilon32 = std::numeric_limits<float>::epsilon();
 constexpr double kEpsilon64 = std::numeric_limits<double>::epsilon();
 
-// As a share of the variance: float32 at some earlier stage, which no longer shows in the values.
+// As shares of the variance: float32 at some earlier stage, which no longer shows in the values,
+// and each term of a float32 sum over the channels. Values that still are float32 get more room.
 constexpr double kPastRounding = 2e-13;
+constexpr double kPastSumming = kEpsilon32 * kEpsilon32 / 2;
+constexpr double kSumming = 4 * kEpsilon32 * kEpsilon32;
 // No channel that counts as rounded has a step above this share of its deviation.
 constexpr double kCoarsestStep = 0.3;
 
@@ -28,8 +31,8 @@ Rounding::Rounding(const Pilot& pilot, const Eigen::VectorXd& offset, const Eige
     // float64 gets room for a filter's errors on top of the offset's last digit.
     const double precision = single ? kEpsilon32 : 16 * kEpsilon64;
     if (offset(c) > 0) step_(c) = std::ldexp(precision, std::ilogb(offset(c))) / deviation(c);
-    const double summing = single ? 4 * n_terms * kEpsilon32 * kEpsilon32 : 0;
-    arithmetic_(c) = (kPastRounding + summing) * std::pow(spread(c) / deviation(c), 2);
+    const double share = kPastRounding + n_terms * (single ? kSumming : kPastSumming);
+    arithmetic_(c) = std::sqrt(share) * spread(c) / deviation(c);
   }
 }
 

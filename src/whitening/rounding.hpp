@@ -23,8 +23,9 @@ class Rounding {
   template <class Scalar>
   [[nodiscard]] double floor_along(const Vector<Scalar>& direction) const {
     const auto steps = direction.cwiseProduct(step_);
-    return direction.cwiseAbs2().dot(arithmetic_) +
-           std::max(kOwn * steps.squaredNorm(), kShared * std::norm(steps.sum()));
+    const auto errors = direction.cwiseProduct(arithmetic_);
+    return std::max(kOwn * steps.squaredNorm(), kShared * std::norm(steps.sum())) +
+           std::max(errors.squaredNorm(), kShared * std::norm(errors.sum()));
   }
 
  private:
@@ -33,7 +34,7 @@ class Rounding {
   // A rounded reference leaves the same error in every channel.
   static constexpr double kShared = 0.2;
 
-  // The spacing of the values that a channel can take, and the variance of arithmetic's errors.
+  // The spacing of the values that a channel can take, and the size of arithmetic's errors.
   Eigen::VectorXd step_;
   Eigen::VectorXd arithmetic_;
 };

@@ -69,7 +69,10 @@ Axes<Scalar> refined(const Axes<Scalar>& axes, const Samples& channels) {
 // The median power of the pilot along each filter, which no outlier sways.
 template <class Scalar>
 Eigen::VectorXd typical_powers(const Pilot& pilot, const Matrix<Scalar>& filters) {
-  const Eigen::MatrixXd rows = (pilot.values.rowwise() - pilot.centre.transpose()).transpose();
+  // Differences between samples need no mean, which the outliers have moved.
+  const Index half = pilot.values.rows() / 2;
+  const Eigen::MatrixXd rows =
+      (pilot.values.topRows(half) - pilot.values.bottomRows(half)).transpose();
   const Matrix<Scalar> samples =
       by_channel<Scalar>(rows.reshaped()).reshaped(filters.rows(), rows.cols());
   Eigen::MatrixXd powers = multiply<Scalar>(samples.adjoint(), filters).cwiseAbs2();
