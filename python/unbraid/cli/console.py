@@ -8,6 +8,8 @@ import sys
 import time
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, redirect_stdout
+from io import StringIO
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -26,18 +28,20 @@ class Console:
         self._notes: list[str] = []
         self._paragraphs: list[str] = []
         self._fields: dict[str, Any] = {}
-        self._catcher = warnings.catch_warnings(record=True)
+        self._contexts = ExitStack()
         self._status: Any = None
         self._last_shown = time.monotonic()
 
     def __enter__(self) -> Console:
-        self._warnings = self._catcher.__enter__()
+        # MNE logs to standard output, which must hold the result alone.
+        self._contexts.enter_context(redirect_stdout(StringIO()))
+        self._warnings = self._contexts.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", UserWarning)
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        self._catcher.__exit__(None, None, None)
+        self._contexts.close()
         if self._status is not None:
             self._status.stop()
         if error_type is not None:

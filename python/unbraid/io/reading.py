@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -83,6 +84,10 @@ def _naming(path: Path) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:
-        cause = str(error) if isinstance(error, (ValueError, OSError)) else ""
-        cause = cause or f"it is damaged or truncated ({type(error).__name__}: {error})"
+        *_, (raiser, _) = traceback.walk_tb(error.__traceback__)
+        is_worded = isinstance(error, ValueError) and raiser.f_globals["__name__"].startswith(
+            "unbraid."
+        )
+        is_systems = isinstance(error, FileNotFoundError) or getattr(error, "errno", None)
+        cause = error if is_worded or is_systems else f"it is damaged or truncated ({error})"
         raise ValueError(f"cannot read {path}: {cause}") from error

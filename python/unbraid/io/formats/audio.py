@@ -14,7 +14,9 @@ from unbraid.io.rows import Array, LazyRows, Rows, blocks, value_range
 
 PCM_BITS = {"PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 WAV_LIMIT_BYTES = 2**32 - 2**16
-SHORT_DATA = re.compile(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
+SHORT_DATA = re.compile(
+    r"^ *(?:data|SSND|Riff size|riff) : (\d+) \(should be (\d+)\)", re.MULTILINE
+)
 UNKNOWN_SIZES = range(2**31 - 2**16, 2**31), range(2**32 - 2**16, 2**32)
 """What programs that write to a pipe put in the header for the length."""
 
@@ -28,9 +30,7 @@ def read(path: Path, _options: ReadOptions) -> Recording:
     if short := SHORT_DATA.search(info.extra_info):
         stated, present = int(short[1]), int(short[2])
         if present < stated and not any(stated in sizes for sizes in UNKNOWN_SIZES):
-            raise ValueError(f"it is truncated: {present:,} of {stated:,} bytes of sound are there")
-    if "does not match value from 'ds64'" in info.extra_info:
-        raise ValueError("it is truncated: it holds fewer samples than its header says")
+            raise ValueError(f"it is truncated: {present:,} of {stated:,} bytes are there")
     dtype = "float64" if info.subtype in ("DOUBLE", "PCM_32") else "float32"
 
     def fetch(start: int, stop: int) -> Array:

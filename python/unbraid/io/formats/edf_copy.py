@@ -52,4 +52,5 @@ def _widen(signal: Any, low: float, high: float) -> None:
     least, most = sorted(signal.physical_range)
     half_step = (most - least) / (signal.digital_max - signal.digital_min) / 2
     if low < least - half_step or high > most + half_step:
+        signal._set_digital_range(signal._default_digital_range)
         signal._set_physical_range(outward(min(low, least), max(high, most)))

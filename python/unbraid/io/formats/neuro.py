@@ -31,10 +31,7 @@ def read(path: Path, _options: ReadOptions) -> Recording:
     else:
         raw, name = open_raw(mne.io.read_raw_fif, path, allow_maxshield="yes"), "fif"
     recording = replace(from_raw(raw), format=name)
-    try:
-        recording.data[-1:]
-    except (RuntimeError, ValueError) as error:
-        raise ValueError(f"it is truncated: its last samples are missing ({error})") from error
+    recording.data[-1:]  # A truncated file fails here, and not after a long fit.
     return recording
 
 

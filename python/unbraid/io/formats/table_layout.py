@@ -72,6 +72,8 @@ def find_layout(lines: Sequence[str]) -> TableLayout:
         if is_data and _numbers_the_columns(present, rows, numeric) and position + 1 < len(filled):
             return TableLayout(delimiter, filled[position + 1], _padded(row, width), None, width)
         if is_data:
+            if _is_damaged_row(lines, filled[:position], delimiter, width, numeric):
+                k = filled[position - 1]
             header, units = _headings(lines[:k], delimiter, width, numeric)
             return TableLayout(delimiter, k, header, units, width)
     raise ValueError("it has no row of numbers")
@@ -125,6 +127,18 @@ def _numbers_the_columns(present: list[str], rows: list[list[str]], numeric: lis
     fractional = any(not row[c].lstrip("+-").isdigit() for row in rows for c in numeric)
     all_counting = len(counting) == sum(map(is_number, present))
     return fractional and all_counting and len(counting) > 1 and counting in runs
+
+
+def _is_damaged_row(
+    lines: Sequence[str], above: list[int], delimiter: str | None, width: int, numeric: list[int]
+) -> bool:
+    """Whether the line above the first sound row is data with a bad cell, and so no header."""
+    rows = [cells(lines[k], delimiter) for k in above[-2:]]
+    if not rows or len(rows[-1]) != width:
+        return False
+    numbers = [rows[-1][c] for c in numeric if is_number(rows[-1][c])]
+    under_header = len(rows) == 2 and len(rows[0]) == width and all(rows[0][c] for c in numeric)
+    return bool(numbers) and (under_header or not all(map(str.isdigit, numbers)))
 
 
 def _headings(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +19,8 @@ from unbraid.io.formats.table_layout import TableLayout, cells, is_blank, is_num
 from unbraid.io.recording import Channel, ReadOptions, Recording, listing, unique_names
 from unbraid.io.rows import Array
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
+"""In order of preference: a table has too few letters to judge an encoding by its language."""
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 """The apostrophe that keeps a written name from being a formula."""
 NOTES_NAME = re.compile(r"comment|note|remark", re.IGNORECASE)
@@ -51,13 +53,16 @@ def read(path: Path, options: ReadOptions) -> Recording:
     decimal = options.decimal or table_layout.decimal_mark(numbers, table.delimiter)
     data = _values(body, table, numeric, decimal, numbers, lines)
 
+    if len(data) > 2 and data[-1].all() and np.allclose(data[:-1].sum(axis=0), data[-1], 1e-6, 0):
+        raise ValueError("its last row holds the totals of the others; delete that row")
+
     text = [c for c in used if c not in numeric]
     rows = [[*cells(line, table.delimiter), *[""] * table.width] for line in body] if text else []
     text_columns = {used.index(c): (headings[c], [row[c] for row in rows]) for c in text}
     notes = []
     if text:
         notes.append(
-            f"Left out (text): {listing([headings[c] or f'column {c + 1}' for c in text])}."
+            f"Left out (no numbers): {listing([headings[c] or f'column {c + 1}' for c in text])}."
         )
     names = [headings[c] for c in numeric] if table.header else None
     units = [table.units[c] if table.units else "" for c in numeric]
@@ -75,8 +80,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
 
 
 def _lines(path: Path) -> list[str]:
-    decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
-    text = "\0" if decoded is None else str(decoded)
+    readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
+    text = str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
     if "\0" in text:
         raise ValueError("it is binary, not a text table")
     return io.StringIO(text.lstrip("\ufeff"), newline=None).read().split("\n")

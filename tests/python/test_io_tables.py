@@ -1,0 +1,151 @@
+"""Text tables as people save them."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from unbraid import io
+from unbraid.io import channels
+
+VALUES = np.round(np.random.default_rng(0).laplace(size=(40, 3)) * [1, 30, 2000], 4)
+NAMES = ["Fz", "µ left", "Cz"]
+
+
+def rows(delimiter=",", number=str, names=NAMES):
+    body = [delimiter.join(number(value) for value in row) for row in VALUES.tolist()]
+    return [delimiter.join(names), *body] if names else body
+
+
+def with_comma(value):
+    return str(value).replace(".", ",")
+
+
+def grouped_european(value):
+    return f"{value:,.4f}".translate(str.maketrans(",.", ".,"))
+
+
+def read(tmp_path, content, name="table.csv", **options):
+    content = "\n".join(content) if isinstance(content, list) else content
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return io.read(tmp_path / name, io.ReadOptions(**options))
+
+
+SPELLINGS = {
+    "plain": rows(),
+    "semicolons and decimal commas": rows(";", with_comma),
+    "quoted decimal commas": rows(",", lambda value: f'"{with_comma(value)}"'),
+    "grouped digits": rows(";", grouped_european),
+    "tabs and decimal commas": rows("\t", with_comma),
+    "blanks after commas": rows(", "),
+    "trailing delimiter": [row + "," for row in rows()],
+    "byte-order mark": "\n".join(rows()).encode("utf-8-sig"),
+    "Excel's Unicode text": "\r\n".join(rows("\t")).encode("utf-16"),
+    "Windows code page": "\r\n".join(rows()).encode("cp1252"),
+    "CR line ends": "\r".join(rows()),
+    "title": ["Session 3, left hand", "", *rows()],
+    "title from a spreadsheet": ["Session 3;;", "Rate;250;", ";;", *rows(";", with_comma)],
+    "empty rows": ["", *rows()[:5], "", ",,", *rows()[5:], "", ",,"],
+    "numpy's header": ["# " + rows()[0], *rows()[1:]],
+    "aligned": ['Fz "µ left" Cz', *rows(" ", lambda value: f"{value:14.4f}", None)],
+    "aligned decimal commas": ['Fz "µ left" Cz', *rows("  ", with_comma, None)],
+    "header repeated": [*rows()[:9], rows()[0], *rows()[9:]],
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_gives_the_clean_table(tmp_path, spelling):
+    recording = read(tmp_path, SPELLINGS[spelling])
+    assert recording.channel_names == NAMES
+    np.testing.assert_array_equal(recording.data[:], VALUES)
+
+
+@pytest.mark.parametrize("header", [[], ["0,1,2"]])
+def test_no_sample_is_lost_or_invented_without_names(tmp_path, header):
+    np.testing.assert_array_equal(read(tmp_path, header + rows(names=None)).data[:], VALUES)
+
+
+@pytest.mark.parametrize("row", [2, 17, 41])
+@pytest.mark.parametrize("cell", ["", "n/a", "NaN", "#DIV/0!"])
+def test_a_bad_cell_is_named_by_row_and_column(tmp_path, row, cell):
+    lines = [line.rsplit(",", 1)[0] for line in rows()]
+    lines[row - 1] = f"1.5,{cell}"
+    with pytest.raises(ValueError, match=rf"row {row}, column 2 \(µ left\)"):
+        read(tmp_path, lines)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("1,2", "row 4, column 3 .* missing"), ("1,2,3,4", "row 4 has 4 cells")]
+)
+def test_a_row_of_another_length_is_refused(tmp_path, line, message):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path, [*rows()[:3], line, *rows()[3:]])
+
+
+def test_a_row_of_totals_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="totals"):
+        read(tmp_path, [*rows(), ",".join(map(str, VALUES.sum(axis=0)))])
+
+
+def test_a_doubtful_decimal_mark_needs_the_option(tmp_path):
+    lines = ["a\tb", *["1,234\t5", "7\t-2,500"] * 10]
+    with pytest.raises(ValueError, match="--decimal"):
+        read(tmp_path, lines)
+    assert read(tmp_path, lines, decimal=",").data[:1].tolist() == [[1.234, 5]]
+    assert read(tmp_path, lines, decimal=".").data[:1].tolist() == [[1234, 5]]
+
+
+@pytest.mark.parametrize(
+    ("heading", "stamps", "rate"),
+    [
+        ("time", np.arange(40) / 250, 250),
+        ("Time (ms)", np.arange(40) * 4, 250),
+        ("t", np.round(np.arange(40) / 128, 3), 128),
+        ("time", np.arange(40) * 4, None),
+        ("", np.arange(40), None),
+        ("timestamp", 1.7e9 + np.arange(40) // 8, None),
+    ],
+)
+def test_time_and_triggers_stay_out(tmp_path, heading, stamps, rate):
+    cells = zip([heading, *stamps], rows(), ["Trigger", *np.arange(40) % 2], strict=True)
+    recording = read(tmp_path, [",".join(map(str, row)) for row in cells])
+    assert channels.pick(recording)[0] == [1, 2, 3]
+    assert recording.sample_rate == rate
+
+
+def test_a_row_a_channel(tmp_path):
+    lines = [",".join(map(str, [n, *row])) for n, row in zip(NAMES, VALUES.T, strict=True)]
+    recording = read(tmp_path, lines)
+    assert recording.channel_names == NAMES
+    np.testing.assert_array_equal(recording.data[:], VALUES)
+
+
+def test_a_written_table_keeps_its_dialect_and_text(tmp_path):
+    labels = ["phase", *["rest", "task; hard"] * 20]
+    lines = [f'"{label}";{row}' for label, row in zip(labels, rows(";", with_comma), strict=True)]
+    io.write(tmp_path / "out.csv", read(tmp_path, lines))
+    with (tmp_path / "out.csv").open(encoding="utf-8") as file:
+        assert list(csv.reader(file, delimiter=";")) == list(csv.reader(lines, delimiter=";"))
+
+
+def test_names_do_not_become_formulas(tmp_path):
+    names = ["=1+1", "@sum", "-x"]
+    io.write(tmp_path / "out.csv", read(tmp_path, rows(names=names)))
+    assert (tmp_path / "out.csv").read_text().startswith("'=1+1,'@sum,'-x\n")
+    assert io.read(tmp_path / "out.csv").channel_names == names
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"", "empty"), (b"a,b\n", "no column of numbers"), (bytes(range(256)) * 9, "binary")],
+)
+def test_what_is_no_table_is_refused(tmp_path, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path, content)
+
+
+def test_the_foetal_ecg_as_it_is(data_dir):
+    path = data_dir / "ecg/foetal_ecg.dat"
+    recording = io.read(path)
+    assert channels.pick(recording)[0] == list(range(1, 9))
+    np.testing.assert_array_equal(recording.data[:], np.loadtxt(path.read_text().splitlines()))
