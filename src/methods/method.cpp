@@ -5,6 +5,8 @@
 #include <array>
 #include <string>
 
+#include "methods/fastica.hpp"
+#include "methods/infomax.hpp"
 #include "numeric/require.hpp"
 
 namespace unbraid {
@@ -22,8 +24,8 @@ constexpr Entry kMethods[] = {
     {Method::automatic, "auto", nullptr, nullptr},
     {Method::adaptive, "adaptive", nullptr, nullptr},
     {Method::nlexp, "nlexp", nullptr, nullptr},
-    {Method::fastica, "fastica", nullptr, nullptr},
-    {Method::infomax, "infomax", nullptr, nullptr},
+    {Method::fastica, "fastica", fastica<double>, fastica<Complex>},
+    {Method::infomax, "infomax", infomax, nullptr},
 
     {Method::jade, "jade", nullptr, nullptr},
     {Method::jade_ae, "jade-ae", nullptr, nullptr},

@@ -10,6 +10,8 @@ using PassMaker = std::unique_ptr<Pass>(const PassSpec& spec, Index rows);
 
 // Each is defined in its own file under sums/.
 PassMaker make_covariance_pass;
+PassMaker make_histogram_pass;
+PassMaker make_score_pass;
 PassMaker make_fourth_moment_pass;
 
 namespace {
@@ -19,10 +21,14 @@ struct Entry {
   PassMaker* make;
 };
 
+// clang-format off
 constexpr Entry kPasses[] = {
+    {"histogram", make_histogram_pass},
+    {"score", make_score_pass},
     {"covariance", make_covariance_pass},
     {"fourth-moments", make_fourth_moment_pass},
 };
+// clang-format on
 
 }  // namespace
 

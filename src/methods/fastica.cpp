@@ -1,0 +1,177 @@
+// One step takes each row v of W, with y = v z and ψ the contrast's derivative, to
+//   E[ψ zᴴ] − E[∂ψ/∂y] v − E[∂ψ/∂ȳ] v̄ E[z̄ zᴴ],
+// and then makes the rows orthonormal again. The last term is 0 for real signals. A complex
+// contrast is the real one of |y|.
+#include "methods/fastica.hpp"
+
+#include <cmath>
+
+#include "numeric/dense.hpp"
+#include "numeric/require.hpp"
+#include "passes/sample_ladder.hpp"
+#include "passes/sums/covariance.hpp"
+#include "passes/sums/score.hpp"
+
+namespace unbraid {
+namespace {
+
+constexpr int kDefaultMaxIter = 500;
+constexpr double kDefaultTol = 1e-4;
+
+/// The rows of W that still move, and the fixed-point step on them.
+template <class Scalar>
+class FixedPoint {
+ public:
+  FixedPoint(Matrix<Scalar> w, const FastIcaOptions& options)
+      : w_(std::move(w)), options_(options), linear_(Eigen::VectorXd::Zero(w_.rows())) {}
+
+  [[nodiscard]] const Matrix<Scalar>& unmixing() const { return w_; }
+  [[nodiscard]] Index n_moving() const { return w_.rows() - n_fixed_; }
+  /// 1 − |cos| of the angle that each moving row turned through in the last step.
+  [[nodiscard]] const Eigen::VectorXd& changes() const { return changes_; }
+  [[nodiscard]] double contrast() const { return contrast_; }
+  void fix_rows(Index count) { n_fixed_ += count; }
+
+  /// Call when the samples change.
+  void prepare(const Samples& samples) {
+    if constexpr (kIsComplex<Scalar>) {
+      pseudo_covariance_ = plain_moments(moments(samples, Precision::float32).second);
+    }
+  }
+
+  /// A subsample is not quite white, which would swamp a weak contrast. Taking the linear part out
+  /// of ψ cancels that; it changes nothing on white samples.
+  void step(const Samples& samples) {
+    const Index n = n_moving();
+    const Matrix<Scalar> moving = w_.bottomRows(n);
+    const ScoreMoments found = score_moments(samples.projected(moving), scores());
+    Matrix<Scalar> update;
+    Eigen::VectorXd slope;
+    if constexpr (kIsComplex<Scalar>) {
+      const auto parts = found.slope.reshaped(2, n);
+      slope = parts.colwise().mean();
+      Vector<Complex> conjugate_slope(n);
+      conjugate_slope.real() = (parts.row(0) - parts.row(1)) / 2;
+      conjugate_slope.imag() = found.twist.reshaped(2, n).row(0);
+      const Matrix<Complex> pseudo =
+          multiply<Complex>(multiply(moving, pseudo_covariance_), moving.transpose());
+      update = hermitian_moments(found.cross) - conjugate_slope.asDiagonal() * pseudo.conjugate();
+    } else {
+      slope = found.slope;
+      update = found.cross;
+    }
+    update.diagonal() -= slope;
+    contrast_ = found.loss.sum() - linear_.tail(n).sum() / 2;
+    linear_.tail(n) -= slope;
+
+    const Matrix<Scalar> turn = options_.algorithm == FastIcaOptions::Algorithm::symmetric
+                                    ? orthonormalise_rows(update)
+                                    : complete_basis<Scalar>(update.adjoint()).adjoint();
+    changes_ = 1 - turn.diagonal().array().abs();
+    w_.bottomRows(n) = multiply(turn, moving);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Score> scores() const {
+    constexpr ScoreShape kShapes[] = {ScoreShape::tanh, ScoreShape::gauss, ScoreShape::cube};
+    const ScoreShape shape = kShapes[static_cast<int>(options_.fun)];
+    std::vector<Score> scores;
+    for (const double linear : linear_.tail(n_moving())) {
+      scores.insert(scores.end(), kIsComplex<Scalar> ? 2 : 1,
+                    {.shape = shape,
+                     .alpha = shape == ScoreShape::tanh ? options_.alpha : 1,
+                     .linear = linear,
+                     .grid = {.radial = kIsComplex<Scalar>}});
+    }
+    return scores;
+  }
+
+  Matrix<Scalar> w_;
+  FastIcaOptions options_;
+  Index n_fixed_ = 0;
+  Eigen::VectorXd linear_;
+  Matrix<Scalar> pseudo_covariance_;
+  Eigen::VectorXd changes_;
+  double contrast_ = 0;
+};
+
+/// Whether the rows' mean turn is within their sampling noise, which is about signals / samples.
+bool within_noise(const Eigen::VectorXd& changes, const Samples& samples) {
+  return changes.mean() * static_cast<double>(samples.size()) <
+         0.05 * static_cast<double>(samples.n_signals());
+}
+
+}  // namespace
+
+template <class Scalar>
+Matrix<Scalar> fastica_start(const Samples& samples, Matrix<Scalar> w,
+                             FastIcaOptions::Contrast contrast, int steps) {
+  FixedPoint<Scalar> point(std::move(w), {.fun = contrast});
+  point.prepare(samples);
+  for (int step = 0; step < steps; ++step) {
+    point.step(samples);
+    if (step > 0 && within_noise(point.changes(), samples)) break;
+  }
+  return point.unmixing();
+}
+
+template <class Scalar>
+Solution<Scalar> fastica(const Problem<Scalar>& problem) {
+  const Options& options = problem.options;
+  require(options.fastica.alpha >= 0.01 && options.fastica.alpha <= 100, "fastica.alpha is ",
+          options.fastica.alpha, "; it must be from 0.01 to 100");
+  const int max_iter = options.max_iter.value_or(kDefaultMaxIter);
+  const double tol = options.tol.value_or(kDefaultTol);
+  const bool deflating = options.fastica.algorithm == FastIcaOptions::Algorithm::deflation;
+  const Index n = problem.samples.n_signals();
+
+  Matrix<Scalar> start = problem.start;
+  if (start.size() == 0) {
+    start = random_rotation<Scalar>(n, options.random_state);
+  } else {
+    start =
+        deflating ? complete_basis<Scalar>(start.adjoint()).adjoint() : orthonormalise_rows(start);
+  }
+  FixedPoint<Scalar> point(std::move(start), options.fastica);
+  FitSummary summary;
+  const auto step = [&](const Samples& samples) {
+    point.step(samples);
+    record(summary, samples, {point.contrast(), point.changes().maxCoeff()});
+  };
+
+  SampleLadder ladder(problem.samples, std::max<Index>(2048, 100 * n), options.random_state);
+  for (; !ladder.at_top(); ladder.climb()) {
+    point.prepare(ladder.rung());
+    for (int k = 0; k < 30 && summary.n_iter() < max_iter / 2; ++k) {
+      step(ladder.rung());
+      if (within_noise(point.changes(), ladder.rung())) break;
+    }
+  }
+
+  // Deflation moves all rows at once, each kept orthogonal to those before it, and fixes them in
+  // order as they settle. Each has `max_iter` steps of its own.
+  point.prepare(ladder.rung());
+  int steps = summary.n_iter();
+  while (point.n_moving() > 0) {
+    step(ladder.for_pass());
+    Index settled = 0;
+    while (settled < point.n_moving() && point.changes()(settled) < tol) ++settled;
+    if (!deflating && settled < n) settled = 0;
+    if (++steps >= max_iter && settled == 0) {
+      summary.stop_reason = StopReason::max_iter;
+      settled = deflating ? 1 : n;
+    }
+    if (settled > 0) steps = 0;
+    point.fix_rows(settled);
+  }
+  return {point.unmixing(), std::move(summary)};
+}
+
+template Solution<double> fastica(const Problem<double>&);
+template Solution<Complex> fastica(const Problem<Complex>&);
+template Matrix<double> fastica_start(const Samples&, Matrix<double>, FastIcaOptions::Contrast,
+                                      int);
+template Matrix<Complex> fastica_start(const Samples&, Matrix<Complex>, FastIcaOptions::Contrast,
+                                       int);
+
+}  // namespace unbraid

@@ -1,0 +1,177 @@
+#include "numeric/relative_lbfgs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "numeric/dense.hpp"
+
+namespace unbraid {
+namespace {
+
+// No entry of a step is larger: beyond it the quadratic model says nothing.
+constexpr double kLongestStep = 0.7;
+constexpr int kMostUnconfirmedSteps = 12;
+
+template <class Scalar>
+double inner(const Matrix<Scalar>& a, const Matrix<Scalar>& b) {
+  using Flat = Eigen::Map<const Vector<Scalar>>;
+  return std::real(Flat(a.data(), a.size()).dot(Flat(b.data(), b.size())));
+}
+
+}  // namespace
+
+template <class Scalar>
+RelativeLbfgs<Scalar>::RelativeLbfgs(Objective objective, Matrix<Scalar> start,
+                                     LbfgsSettings settings)
+    : objective_(std::move(objective)), settings_(settings), w_(std::move(start)) {}
+
+template <class Scalar>
+Evaluation<Scalar> RelativeLbfgs<Scalar>::evaluate(const Matrix<Scalar>& w,
+                                                   bool with_curvature) const {
+  Evaluation<Scalar> found = objective_(w, with_curvature);
+  if (settings_.geometry == Geometry::unit_rows) found.gradient.diagonal().setZero();
+  if (settings_.geometry == Geometry::orthogonal) {
+    found.gradient = ((found.gradient - found.gradient.adjoint()) / 2).eval();
+  }
+  return found;
+}
+
+template <class Scalar>
+void RelativeLbfgs<Scalar>::set_preconditioner(const Evaluation<Scalar>& evaluation) {
+  const Eigen::MatrixXd& h = evaluation.curvature;
+  const Index n = h.rows();
+  own_.resize(n, n);
+  crossed_.setZero(n, n);
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = j; i < n; ++i) {
+      const double c = evaluation.coupling.size() > 0 ? evaluation.coupling(i, j) : 1;
+      if (settings_.geometry == Geometry::orthogonal) {
+        own_(i, j) = own_(j, i) = 1 / std::max((h(i, j) + h(j, i)) / 2 - c, settings_.floor);
+      } else if (i == j) {
+        own_(i, i) = 1 / std::max(h(i, i) + c, settings_.floor);
+      } else {
+        const double half_gap = (h(i, j) - h(j, i)) / 2;
+        const double least = (h(i, j) + h(j, i)) / 2 - std::sqrt(half_gap * half_gap + c * c);
+        const double lift = std::max(settings_.floor - least, 0.0);
+        const double determinant = (h(i, j) + lift) * (h(j, i) + lift) - c * c;
+        own_(i, j) = (h(j, i) + lift) / determinant;
+        own_(j, i) = (h(i, j) + lift) / determinant;
+        crossed_(i, j) = crossed_(j, i) = -c / determinant;
+      }
+    }
+  }
+}
+
+template <class Scalar>
+Matrix<Scalar> RelativeLbfgs<Scalar>::precondition(const Matrix<Scalar>& gradient) const {
+  return own_.cwiseProduct(gradient) + crossed_.cwiseProduct(gradient.adjoint());
+}
+
+template <class Scalar>
+void RelativeLbfgs<Scalar>::choose_direction() {
+  Matrix<Scalar> q = here_.gradient;
+  std::vector<double> shares(memory_.size());
+  for (std::size_t k = memory_.size(); k-- > 0;) {
+    shares[k] = memory_[k].inverse_product * inner(memory_[k].step, q);
+    q -= shares[k] * memory_[k].gradient_change;
+  }
+  q = precondition(q);
+  for (std::size_t k = 0; k < memory_.size(); ++k) {
+    const Pair& pair = memory_[k];
+    q += (shares[k] - pair.inverse_product * inner(pair.gradient_change, q)) * pair.step;
+  }
+  direction_ = -q;
+}
+
+template <class Scalar>
+void RelativeLbfgs<Scalar>::adopt(Evaluation<Scalar> evaluation) {
+  ++steps_since_curvature_;
+  if (evaluation.curvature.size() > 0) {
+    set_preconditioner(evaluation);
+    steps_since_curvature_ = 0;
+  }
+  here_ = std::move(evaluation);
+  choose_direction();
+}
+
+template <class Scalar>
+void RelativeLbfgs<Scalar>::refresh(bool with_curvature) {
+  least_gradient_ = std::numeric_limits<double>::infinity();
+  unconfirmed_steps_ = 0;
+  adopt(evaluate(w_, with_curvature));
+}
+
+template <class Scalar>
+void RelativeLbfgs<Scalar>::move_to(Matrix<Scalar> w) {
+  w_ = std::move(w);
+  memory_.clear();
+}
+
+template <class Scalar>
+double RelativeLbfgs<Scalar>::expected_gain() const {
+  return -inner(here_.gradient, direction_) / 2;
+}
+
+template <class Scalar>
+Matrix<Scalar> RelativeLbfgs<Scalar>::moved(const Matrix<Scalar>& step) const {
+  Matrix<Scalar> change = multiply(step, w_);
+  if (settings_.geometry == Geometry::orthogonal) {
+    // Cayley's transform, (I − E/2)⁻¹ (I + E/2), stays unitary.
+    change = solve<Scalar>(Matrix<Scalar>::Identity(step.rows(), step.cols()) - step / 2, change);
+  }
+  change += w_;
+  if (settings_.geometry == Geometry::unit_rows) change.rowwise().normalize();
+  return change;
+}
+
+template <class Scalar>
+bool RelativeLbfgs<Scalar>::search_line() {
+  const double slope = inner(here_.gradient, direction_);
+  if (!(slope < 0)) return false;
+  const bool with_curvature = steps_since_curvature_ + 1 >= settings_.curvature_period;
+  double length = std::min(1.0, kLongestStep / std::sqrt(direction_.cwiseAbs2().maxCoeff()));
+  for (int attempt = 0; attempt < settings_.line_search_tries; ++attempt) {
+    Matrix<Scalar> step = length * direction_;
+    Matrix<Scalar> w = moved(step);
+    Evaluation<Scalar> there = evaluate(w, with_curvature);
+    const double end_slope = inner(there.gradient, direction_);
+    double rise = there.loss - here_.loss;
+    const bool confirmed = !(std::abs(rise) <= here_.noise);
+    if (!confirmed) rise = length * (slope + end_slope) / 2;
+
+    if (rise <= 1e-4 * length * slope && std::isfinite(rise + end_slope)) {
+      const double product = length * (end_slope - slope);
+      if (product > -1e-3 * length * slope && settings_.memory > 0) {
+        if (std::ssize(memory_) == settings_.memory) memory_.pop_front();
+        memory_.push_back({std::move(step), there.gradient - here_.gradient, 1 / product});
+      }
+      const double size = there.gradient.norm();
+      unconfirmed_steps_ = confirmed || size < least_gradient_ ? 0 : unconfirmed_steps_ + 1;
+      least_gradient_ = confirmed ? size : std::min(least_gradient_, size);
+      w_ = std::move(w);
+      adopt(std::move(there));
+      return true;
+    }
+    // The least of the parabola through what is known, kept within bounds.
+    const double share = -slope * length / (2 * (rise - slope * length));
+    length *= std::isfinite(share) ? std::clamp(share, 0.05, 0.6) : 0.05;
+  }
+  return false;
+}
+
+template <class Scalar>
+bool RelativeLbfgs<Scalar>::step() {
+  if (unconfirmed_steps_ >= kMostUnconfirmedSteps) return false;
+  if (search_line()) return true;
+  if (memory_.empty()) return false;
+  memory_.clear();
+  choose_direction();
+  return search_line();
+}
+
+template class RelativeLbfgs<double>;
+template class RelativeLbfgs<Complex>;
+
+}  // namespace unbraid

@@ -1,0 +1,110 @@
+#include "passes/sums/row_scores.hpp"
+
+#include <algorithm>
+
+namespace unbraid {
+namespace {
+
+// A packed score has two rows: these columns of settings, then (knot, value) columns.
+constexpr Index kSettings = 4;
+
+}  // namespace
+
+std::vector<Eigen::MatrixXd> pack_scores(const std::vector<Score>& scores) {
+  std::vector<Eigen::MatrixXd> packed;
+  packed.reserve(scores.size() + 1);
+  for (const Score& score : scores) {
+    const auto n_knots = static_cast<Index>(score.knots.size());
+    Eigen::MatrixXd& matrix = packed.emplace_back(2, kSettings + n_knots);
+    matrix.leftCols(kSettings) << static_cast<double>(score.shape), score.alpha, score.gain,
+        score.linear, score.grid.centre, score.grid.scale, score.grid.radial ? 1 : 0, 0;
+    for (Index k = 0; k < n_knots; ++k)
+      matrix.col(kSettings + k) << score.knots[k], score.values[k];
+  }
+  return packed;
+}
+
+RowScores::RowScores(std::span<const Eigen::MatrixXd> packed) : rows_(packed.size()) {
+  for (std::size_t r = 0; r < packed.size(); ++r) {
+    const Eigen::MatrixXd& matrix = packed[r];
+    const BinGrid grid{matrix(1, 0), matrix(1, 1), matrix(1, 2) != 0};
+    Row& row = rows_[r];
+    row.radial = grid.radial;
+    row.score = {static_cast<ScoreShape>(matrix(0, 0)),
+                 static_cast<float>(matrix(0, 1)),
+                 static_cast<float>(matrix(0, 2)),
+                 static_cast<float>(matrix(0, 3)),
+                 {}};
+    if (row.score.shape == ScoreShape::table) {
+      tabulate(grid, matrix.rightCols(matrix.cols() - kSettings), row);
+    }
+  }
+}
+
+// Piece 0 is the lower tail, and piece k + 1 starts at knot k.
+void RowScores::tabulate(const BinGrid& grid, const Eigen::MatrixXd& knots, Row& row) {
+  const Index count = knots.cols();
+  const auto bin = [&](Index k) {
+    return k < count ? static_cast<int>(knots(0, k)) : kernels::kBins;
+  };
+  const auto values = knots.row(1);
+  Eigen::VectorXd integral = Eigen::VectorXd::Zero(count);
+  Eigen::VectorXd slopes = Eigen::VectorXd::Zero(count);
+  for (Index k = 0; k + 1 < count; ++k) {
+    const double width = grid.edge(bin(k + 1)) - grid.edge(bin(k));
+    slopes(k) = (values(k + 1) - values(k)) / width;
+    integral(k + 1) = integral(k) + width * (values(k) + values(k + 1)) / 2;
+  }
+  // G is near 0 where the samples are, so that its float sums lose little.
+  Index origin = 0;
+  values.cwiseAbs().minCoeff(&origin);
+
+  row.piece_of_bin.assign(kernels::kBins, 0);
+  row.pieces.resize(count + 1);
+  for (Index k = 0; k < count; ++k) {
+    row.pieces[k + 1] = {static_cast<float>(grid.edge(bin(k))), static_cast<float>(values(k)),
+                         static_cast<float>(slopes(k)),
+                         static_cast<float>(integral(k) - integral(origin))};
+    std::fill(row.piece_of_bin.begin() + bin(k), row.piece_of_bin.begin() + bin(k + 1), k + 1);
+  }
+  row.pieces[0] = row.pieces[1];
+  row.pieces[0].slope = 0;
+  row.score.table = {static_cast<float>(grid.centre), static_cast<float>(grid.scale),
+                     row.piece_of_bin.data(), row.pieces.data()};
+}
+
+void RowScores::apply(kernels::Rows<const float> y, Index length, kernels::Rows<float> psi,
+                      kernels::Rows<float> slope, Scratch& scratch, double* sums) const {
+  const auto& kernel = kernels::active<kernels::ScoreKernels>();
+  kernels::Rows<float> spare = {nullptr, 0, 0};
+  for (Index r = 0; r < static_cast<Index>(rows_.size()); ++r) {
+    const kernels::RowScore& score = rows_[r].score;
+    const float* in = y.data + r * y.stride;
+    float* out = psi.data + r * psi.stride;
+    float* out_slope = slope.data != nullptr ? slope.data + r * slope.stride : nullptr;
+    double* own = sums + r * kSums;
+    if (!rows_[r].radial) {
+      const kernels::RowSums found = kernel.apply(score, in, length, out, out_slope);
+      own[kLoss] += found.loss;
+      own[kSlope] += found.slope;
+      own[kPower] += found.power;
+      continue;
+    }
+    if (spare.data == nullptr) spare = scratch.take_rows<float>(3, length + kernels::kStrip);
+    float* radius = spare.data + 2 * spare.stride;
+    const kernels::Rows<float> slopes =
+        out_slope != nullptr ? kernels::Rows<float>{out_slope, slope.stride, 2} : spare;
+    kernel.modulus(in, in + y.stride, length, radius);
+    own[kLoss] += kernel.apply(score, radius, length, out, slopes.data).loss;
+    double found[5] = {};
+    kernel.spread_radial({in, y.stride, 2}, radius, length, {out, psi.stride, 2}, slopes, found);
+    own[kPower] += found[0];
+    own[kSums + kPower] += found[1];
+    own[kSlope] += found[2];
+    own[kSums + kSlope] += found[3];
+    own[kTwist] += found[4];
+    ++r;
+  }
+}
+
+}  // namespace unbraid

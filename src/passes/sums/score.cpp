@@ -1,0 +1,66 @@
+#include "passes/sums/score.hpp"
+
+#include "kernels/products.hpp"
+
+namespace unbraid {
+namespace {
+
+// Sums: those of RowScores, then `cross` and `curvature` by columns.
+class ScorePass final : public Pass {
+ public:
+  ScorePass(const PassSpec& spec, Index rows)
+      : rows_(rows),
+        with_curvature_(spec.params.back()(0) != 0),
+        scores_(std::span(spec.params).first(rows)) {}
+
+  [[nodiscard]] PassShape shape() const override {
+    const Index products = (with_curvature_ ? 2 : 1) * rows_ * rows_;
+    return {.n_sums = RowScores::kSums * rows_ + products,
+            .flops = static_cast<double>(2 * products + 40 * rows_)};
+  }
+
+  void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
+    const auto& products = kernels::active<kernels::ProductKernels<float>>();
+    const auto psi = scratch.take_rows<float>(rows_, tile.padded);
+    const auto slope =
+        with_curvature_ ? scratch.take_rows<float>(rows_, tile.padded) : kernels::Rows<float>{};
+    scores_.apply(tile.view(), tile.length, psi, slope, scratch, sums);
+    double* cross = sums + RowScores::kSums * rows_;
+    products.add_outer(tile.view(), read_only(psi), tile.padded, cross, rows_);
+    if (!with_curvature_) return;
+    for (Index r = 0; r < rows_; ++r) {
+      kernels::active<kernels::ScoreKernels>().square(tile.row(r), tile.length, tile.row(r));
+    }
+    products.add_outer(tile.view(), read_only(slope), tile.padded, cross + rows_ * rows_, rows_);
+  }
+
+ private:
+  Index rows_;
+  bool with_curvature_;
+  RowScores scores_;
+};
+
+}  // namespace
+
+std::unique_ptr<Pass> make_score_pass(const PassSpec& spec, Index rows) {
+  return std::make_unique<ScorePass>(spec, rows);
+}
+
+ScoreMoments score_moments(const Samples& samples, const std::vector<Score>& scores,
+                           bool with_curvature) {
+  const Index rows = samples.rows();
+  PassSpec spec{"score", pack_scores(scores)};
+  spec.params.emplace_back(Eigen::MatrixXd::Constant(1, 1, with_curvature ? 1 : 0));
+  Eigen::VectorXd means = samples.run(spec);
+  means /= static_cast<double>(samples.size());
+
+  using View = Eigen::Map<const Eigen::MatrixXd>;
+  const View by_row(means.data(), RowScores::kSums, rows);
+  const double* cross = means.data() + by_row.size();
+  const Index curved = with_curvature ? rows : 0;
+  return {View(cross, rows, rows),       View(cross + rows * rows, curved, curved),
+          by_row.row(RowScores::kLoss),  by_row.row(RowScores::kSlope),
+          by_row.row(RowScores::kPower), by_row.row(RowScores::kTwist)};
+}
+
+}  // namespace unbraid
