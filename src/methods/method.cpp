@@ -7,6 +7,7 @@
 
 #include "methods/fastica.hpp"
 #include "methods/infomax.hpp"
+#include "methods/sobi.hpp"
 #include "numeric/require.hpp"
 
 namespace unbraid {
@@ -30,7 +31,7 @@ constexpr Entry kMethods[] = {
     {Method::jade, "jade", nullptr, nullptr},
     {Method::jade_ae, "jade-ae", nullptr, nullptr},
 
-    {Method::sobi, "sobi", nullptr, nullptr},
+    {Method::sobi, "sobi", sobi<double>, sobi<Complex>},
     {Method::temporal, "temporal", nullptr, nullptr},
 };
 

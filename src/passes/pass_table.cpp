@@ -13,6 +13,8 @@ PassMaker make_covariance_pass;
 PassMaker make_histogram_pass;
 PassMaker make_score_pass;
 PassMaker make_fourth_moment_pass;
+PassMaker make_lagged_covariance_pass;
+PassMaker make_autocovariance_pass;
 
 namespace {
 
@@ -27,6 +29,8 @@ constexpr Entry kPasses[] = {
     {"score", make_score_pass},
     {"covariance", make_covariance_pass},
     {"fourth-moments", make_fourth_moment_pass},
+    {"lagged-covariance", make_lagged_covariance_pass},
+    {"autocovariance", make_autocovariance_pass},
 };
 // clang-format on
 

@@ -1,0 +1,71 @@
+#include "methods/sobi.hpp"
+
+#include <algorithm>
+
+#include "numeric/dense.hpp"
+#include "numeric/joint_diagonalisation.hpp"
+#include "numeric/require.hpp"
+#include "passes/sums/lagged_covariance.hpp"
+
+namespace unbraid {
+namespace {
+
+// Every tile holds this many earlier samples at most, which bounds the memory.
+constexpr int kLargestLag = 16384;
+
+/// 1, 2, ..., then a quarter further each time. Neighbouring long lags say much the same, and
+/// those beyond a twentieth of the data mostly add noise.
+std::vector<int> default_lags(Index n_samples) {
+  const Index longest = std::clamp<Index>(n_samples / 20, 1, 100);
+  std::vector<int> lags;
+  for (int lag = 1; lag <= longest; lag += std::max(1, lag / 4)) lags.push_back(lag);
+  return lags;
+}
+
+std::vector<int> checked_lags(const SobiOptions& options, Index n_samples) {
+  for (const int lag : options.lags) {
+    require(1 <= lag && lag <= kLargestLag, "lags holds ", lag, "; a lag must be from 1 to ",
+            kLargestLag);
+    require(lag < n_samples, "lags holds ", lag,
+            "; a lag must be less than the number of samples, ", n_samples);
+  }
+  return options.lags.empty() ? default_lags(n_samples) : options.lags;
+}
+
+/// R + Rᴴ and, if complex, i (R − Rᴴ), which alone tells a frequency from its negative.
+template <class Scalar>
+std::vector<Matrix<Scalar>> hermitian_parts(const std::vector<Matrix<Scalar>>& matrices) {
+  std::vector<Matrix<Scalar>> parts;
+  for (const Matrix<Scalar>& matrix : matrices) {
+    parts.emplace_back((matrix + matrix.adjoint()) / 2);
+    if constexpr (kIsComplex<Scalar>) {
+      parts.emplace_back((matrix - matrix.adjoint()) * Complex(0, 0.5));
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+template <class Scalar>
+Solution<Scalar> sobi(const Problem<Scalar>& problem) {
+  const std::vector<int> lags = checked_lags(problem.options.sobi, problem.samples.size());
+  Execution& execution = problem.samples.execution();
+  const bool has_start = problem.start.size() > 0;
+  const Matrix<Scalar> start = has_start ? orthonormalise_rows(problem.start) : Matrix<Scalar>();
+  execution.begin("lagged covariances");
+  const auto parts = hermitian_parts(lagged_covariances<Scalar>(
+      has_start ? problem.samples.projected(start) : problem.samples, lags));
+
+  execution.begin("rotating");
+  JacobiOptions jacobi;
+  jacobi.tol = problem.options.tol.value_or(jacobi.tol);
+  jacobi.max_sweeps = problem.options.max_iter.value_or(jacobi.max_sweeps);
+  auto [rotation, summary] = joint_diagonalise(parts, jacobi, execution);
+  return {has_start ? multiply(rotation, start) : rotation, summary};
+}
+
+template Solution<double> sobi(const Problem<double>&);
+template Solution<Complex> sobi(const Problem<Complex>&);
+
+}  // namespace unbraid
