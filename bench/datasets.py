@@ -124,6 +124,21 @@ def mix(sources: Array, seed: Seed = 0, *, n_channels: int | None = None) -> Mix
     return Mixture(sources @ mixing.T, mixing, sources)
 
 
+def large_mixture(
+    n_channels: int, n_samples: int, dtype: str = "float32", order: Any = "C"
+) -> tuple[Array, Array]:
+    """Mixed Laplace sources and their mixing matrix, made in blocks to spare time and memory."""
+    rng, X = default_rng(0), np.empty((n_samples, n_channels), dtype, order)
+    is_complex = np.iscomplexobj(X)
+    mixing = random_mixing(n_channels, n_channels, rng, is_complex=is_complex)
+    for block in np.array_split(X, 1 + X.size // 2**20):
+        sizes = rng.standard_exponential(block.shape, np.float32)
+        turns = rng.random(block.shape, np.float32)
+        signs = np.exp(2j * np.pi * turns) if is_complex else np.sign(turns - 0.5)
+        block[:] = (sizes * signs) @ mixing.T.astype(dtype)
+    return X, mixing
+
+
 def data_dir() -> Path:
     return Path(os.environ.get("UNBRAID_DATA") or ROOT.parent / "shared" / "data")
 
