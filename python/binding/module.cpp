@@ -3,6 +3,7 @@
 
 namespace unbraid::binding {
 
+void bind_array(nanobind::module_& m);
 void bind_fit(nanobind::module_& m);
 void bind_metrics(nanobind::module_& m);
 void bind_model(nanobind::module_& m);
@@ -15,6 +16,7 @@ NB_MODULE(_core, m) {
   using namespace unbraid::binding;
   bind_runtime(m);
   bind_samples(m);
+  bind_array(m);
   bind_fit(m);
   bind_metrics(m);
   bind_model(m);

@@ -3,24 +3,10 @@
 
 #include <unbraid/options.hpp>
 
-#include "binding.hpp"
+#include "arguments.hpp"
 
 namespace unbraid::binding {
 namespace {
-
-[[noreturn]] void refuse(std::string_view name, nb::handle value, std::string_view rule) {
-  throw std::invalid_argument(std::string(name) + " is " + nb::repr(value).c_str() +
-                              ", but must be " + std::string(rule));
-}
-
-template <class Value>
-Value convert(std::string_view name, nb::handle value, std::string_view rule) {
-  Value result{};
-  const bool fractional = std::is_integral_v<Value> && nb::hasattr(value, "__float__") &&
-                          !nb::hasattr(value, "__index__");
-  if (fractional || !nb::try_cast(value, result)) refuse(name, value, rule);
-  return result;
-}
 
 ComponentCount to_component_count(nb::handle value) {
   constexpr std::string_view kRule = "None, an integer, a share of variance or 'mdl'";
@@ -35,12 +21,7 @@ std::vector<Constraint> to_constraints(nb::handle entries) {
     refuse("constraints", entries, "a list with an entry a component");
   }
   std::vector<Constraint> constraints;
-  for (const nb::handle entry : entries) {
-    constraints.push_back(
-        entry.is_none()
-            ? Constraint{}
-            : convert<Constraint>("a constraint", entry, "None or from unbraid.constraints"));
-  }
+  for (const nb::handle entry : entries) constraints.push_back(to_constraint(entry));
   return constraints;
 }
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that `import unbraid` does not wait for NumPy or scikit-learn.
 if TYPE_CHECKING:
+    from unbraid._array import LinearArray as LinearArray
     from unbraid._core import __version__ as __version__
     from unbraid._estimator import ICA as ICA
     from unbraid._estimator import load as load
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "ConvergenceWarning": "_fit",
     "ICA": "_estimator",
+    "LinearArray": "_array",
     "Model": "_model",
     "__version__": "_core",
     "fit": "_fit",

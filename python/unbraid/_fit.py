@@ -79,6 +79,13 @@ def fit_model(
             convergence_warning,
             stacklevel=3,
         )
+    if len(model.compromises_):
+        warnings.warn(
+            f"no independent source was found inside the constraint of component "
+            f"{', '.join(map(str, model.compromises_))}: the result meets the constraint, but is a "
+            "compromise and may be a blend of sources; loosen the constraint",
+            stacklevel=3,
+        )
     return model
 
 

@@ -18,11 +18,8 @@ Solution<Scalar> jade(const Problem<Scalar>& problem) {
       cumulant_matrices<Scalar>(has_start ? problem.samples.projected(start) : problem.samples);
 
   execution.begin("rotating");
-  JacobiOptions jacobi;
-  jacobi.tol = problem.options.tol.value_or(jacobi.tol);
-  jacobi.max_sweeps = problem.options.max_iter.value_or(jacobi.max_sweeps);
-  auto [rotation, summary] = joint_diagonalise(stack, jacobi, execution);
-  return {has_start ? multiply(rotation, start) : rotation, summary};
+  const auto joint = joint_diagonalise(stack, JacobiOptions::of(problem.options), execution);
+  return {has_start ? multiply(joint.rotation, start) : joint.rotation, joint.summary};
 }
 
 template <class Scalar>

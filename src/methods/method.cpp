@@ -7,6 +7,8 @@
 
 #include "methods/fastica.hpp"
 #include "methods/infomax.hpp"
+#include "methods/jade.hpp"
+#include "methods/jade_ae.hpp"
 #include "methods/sobi.hpp"
 #include "numeric/require.hpp"
 
@@ -28,8 +30,8 @@ constexpr Entry kMethods[] = {
     {Method::fastica, "fastica", fastica<double>, fastica<Complex>},
     {Method::infomax, "infomax", infomax, nullptr},
 
-    {Method::jade, "jade", nullptr, nullptr},
-    {Method::jade_ae, "jade-ae", nullptr, nullptr},
+    {Method::jade, "jade", jade<double>, jade<Complex>},
+    {Method::jade_ae, "jade-ae", jade_ae<double>, jade_ae<Complex>},
 
     {Method::sobi, "sobi", sobi<double>, sobi<Complex>},
     {Method::temporal, "temporal", nullptr, nullptr},

@@ -196,7 +196,8 @@ JointDiagonalisation<Scalar> joint_diagonalise(HermitianStack<Scalar, Real>& sta
   JointDiagonalisation<Scalar> result{Matrix<Scalar>::Identity(stack.size(), stack.size()),
                                       {StopReason::max_iter}};
   Sweeper<Scalar, Real> sweeper(stack, execution);
-  double objective = sweeper.diagonal_energy();
+  result.start_objective = sweeper.diagonal_energy();
+  double objective = result.start_objective;
   double previous = 1;
   double stretch = 1;
   for (int sweep = 0; sweep < options.max_sweeps; ++sweep) {

@@ -1,7 +1,7 @@
 // The unitary matrix that makes a set of Hermitian matrices as diagonal as possible.
 #pragma once
 
-#include <unbraid/progress.hpp>
+#include <unbraid/options.hpp>
 #include <unbraid/types.hpp>
 #include <vector>
 
@@ -16,6 +16,11 @@ struct JacobiOptions {
   int max_sweeps = 500;
   /// Whether each sweep counts as an iteration for the progress callback.
   bool report = true;
+
+  static JacobiOptions of(const Options& options) {
+    const JacobiOptions defaults{};
+    return {options.tol.value_or(defaults.tol), options.max_iter.value_or(defaults.max_sweeps)};
+  }
 };
 
 template <class Scalar>
@@ -24,6 +29,7 @@ struct JointDiagonalisation {
   Matrix<Scalar> rotation;
   /// One iteration a sweep: the sum of the squared diagonals, and the largest sine.
   FitSummary summary;
+  double start_objective = 0;
 };
 
 /// Rotates a `stack` of floats in place.

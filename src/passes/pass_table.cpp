@@ -12,6 +12,10 @@ using PassMaker = std::unique_ptr<Pass>(const PassSpec& spec, Index rows);
 PassMaker make_covariance_pass;
 PassMaker make_histogram_pass;
 PassMaker make_score_pass;
+PassMaker make_band_moment_pass;
+PassMaker make_companion_moment_pass;
+PassMaker make_cube_moment_pass;
+PassMaker make_weighted_moment_pass;
 PassMaker make_fourth_moment_pass;
 PassMaker make_lagged_covariance_pass;
 PassMaker make_autocovariance_pass;
@@ -28,6 +32,10 @@ constexpr Entry kPasses[] = {
     {"histogram", make_histogram_pass},
     {"score", make_score_pass},
     {"covariance", make_covariance_pass},
+    {"band-moments", make_band_moment_pass},
+    {"companion-moments", make_companion_moment_pass},
+    {"cube-moments", make_cube_moment_pass},
+    {"weighted-moments", make_weighted_moment_pass},
     {"fourth-moments", make_fourth_moment_pass},
     {"lagged-covariance", make_lagged_covariance_pass},
     {"autocovariance", make_autocovariance_pass},

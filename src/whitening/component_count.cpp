@@ -16,6 +16,20 @@ Index count_for_share(const Eigen::VectorXd& variances, double share) {
   return count;
 }
 
+Index count_above_noise(const Spectrum& spectrum) {
+  const Index rank = spectrum.variances.size();
+  const Index count = shortest_description(spectrum);
+  // The criterion always calls something noise. In noiseless data the floor is the rounding, which
+  // the rank has already left out.
+  const bool no_floor = count == rank - 1 || 2 * rank <= spectrum.n_channels;
+  if (rank == 1 || (rank < spectrum.n_channels && no_floor)) return rank;
+  require(count > 0, "n_components=\"mdl\" finds no source above the noise floor: all ", rank,
+          " principal components are equally strong; give a number");
+  return count;
+}
+
+}  // namespace
+
 // Wax and Kailath's criterion. With a and g the arithmetic and geometric means of the p − k
 // smallest variances, k sources cost T (p − k) log(a / g) + ½ k (2p − k) log T. Real data has half
 // the likelihood, and ½ k (2p − k + 1) parameters.
@@ -40,20 +54,6 @@ Index shortest_description(const Spectrum& spectrum) {
   }
   return best;
 }
-
-Index count_above_noise(const Spectrum& spectrum) {
-  const Index rank = spectrum.variances.size();
-  const Index count = shortest_description(spectrum);
-  // The criterion always calls something noise. In noiseless data the floor is the rounding, which
-  // the rank has already left out.
-  const bool no_floor = count == rank - 1 || 2 * rank <= spectrum.n_channels;
-  if (rank == 1 || (rank < spectrum.n_channels && no_floor)) return rank;
-  require(count > 0, "n_components=\"mdl\" finds no source above the noise floor: all ", rank,
-          " principal components are equally strong; give a number");
-  return count;
-}
-
-}  // namespace
 
 Index component_count(const ComponentCount& wanted, const Spectrum& spectrum) {
   if (const auto* count = std::get_if<Index>(&wanted)) return *count;

@@ -14,6 +14,9 @@ struct Spectrum {
   bool is_complex = false;
 };
 
+/// How many principal components stand above a flat floor, by minimum description length.
+Index shortest_description(const Spectrum& spectrum);
+
 Index component_count(const ComponentCount& wanted, const Spectrum& spectrum);
 
 }  // namespace unbraid
