@@ -1,4 +1,5 @@
 # Each target sets up what it needs, in .venv and build/. `make clean` removes both.
+SHELL := /bin/bash
 PYTHON ?= python3
 VENV := .venv
 BUILD := build/release
@@ -19,6 +20,7 @@ requirements = $(PY) -c 'import tomllib; \
 
 .PHONY: demo install test test-cpp test-python sanitize lint format bench reproduce clean
 .NOTPARALLEL:
+.SILENT: $(addprefix $(VENV)/,.tools .installed .extra-test .extra-lint .extra-bench)
 
 demo: install
 	$(VENV)/bin/unbraid demo
@@ -82,7 +84,7 @@ $(VENV)/.tools: pyproject.toml
 
 # The module, the C++ tests and the benchmarks share one build of the library.
 $(VENV)/.installed: $(VENV)/.tools $(BUILD_INPUTS)
-	@echo "Building unbraid; the first time takes a few minutes."
+	echo "Building unbraid; the first time takes a few minutes."
 	$(PIP) --no-build-isolation -C build-dir=$(BUILD) \
 	  -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON --editable .
 	touch $@
