@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "methods/start.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
 #include "passes/sample_ladder.hpp"
@@ -139,7 +140,7 @@ Solution<Scalar> fastica(const Problem<Scalar>& problem) {
     record(summary, samples, {point.contrast(), point.changes().maxCoeff()});
   };
 
-  SampleLadder ladder(problem.samples, std::max<Index>(2048, 100 * n), options.random_state);
+  SampleLadder ladder(problem.samples, fewest_samples(n), options.random_state);
   for (; !ladder.at_top(); ladder.climb()) {
     point.prepare(ladder.rung());
     for (int k = 0; k < 30 && summary.n_iter() < max_iter / 2; ++k) {

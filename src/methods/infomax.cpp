@@ -4,6 +4,7 @@
 
 #include "methods/fastica.hpp"
 #include "methods/likelihood.hpp"
+#include "methods/start.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
 #include "passes/sample_ladder.hpp"
@@ -84,7 +85,7 @@ Solution<double> infomax(const Problem<double>& problem) {
   const double tol = options.tol.value_or(kDefaultTol);
   const Index n = problem.samples.n_signals();
 
-  SampleLadder ladder(problem.samples, std::max<Index>(2048, 100 * n), options.random_state);
+  SampleLadder ladder(problem.samples, fewest_samples(n), options.random_state);
   Eigen::MatrixXd start = problem.start;
   if (start.size() == 0) {
     start = fastica_start(ladder.rung(), random_rotation<double>(n, options.random_state),

@@ -5,10 +5,12 @@
 #include <array>
 #include <string>
 
+#include "methods/adaptive/adaptive.hpp"
 #include "methods/fastica.hpp"
 #include "methods/infomax.hpp"
 #include "methods/jade.hpp"
 #include "methods/jade_ae.hpp"
+#include "methods/nlexp.hpp"
 #include "methods/sobi.hpp"
 #include "numeric/require.hpp"
 
@@ -25,8 +27,8 @@ struct Entry {
 
 constexpr Entry kMethods[] = {
     {Method::automatic, "auto", nullptr, nullptr},
-    {Method::adaptive, "adaptive", nullptr, nullptr},
-    {Method::nlexp, "nlexp", nullptr, nullptr},
+    {Method::adaptive, "adaptive", adaptive<double>, adaptive<Complex>},
+    {Method::nlexp, "nlexp", nlexp, nullptr},
     {Method::fastica, "fastica", fastica<double>, fastica<Complex>},
     {Method::infomax, "infomax", infomax, nullptr},
 

@@ -10,6 +10,8 @@ using PassMaker = std::unique_ptr<Pass>(const PassSpec& spec, Index rows);
 
 // Each is defined in its own file under sums/.
 PassMaker make_covariance_pass;
+PassMaker make_expansion_gradient_pass;
+PassMaker make_expansion_moments_pass;
 PassMaker make_histogram_pass;
 PassMaker make_score_pass;
 PassMaker make_band_moment_pass;
@@ -29,6 +31,8 @@ struct Entry {
 
 // clang-format off
 constexpr Entry kPasses[] = {
+    {"expansion gradient", make_expansion_gradient_pass},
+    {"expansion moments", make_expansion_moments_pass},
     {"histogram", make_histogram_pass},
     {"score", make_score_pass},
     {"covariance", make_covariance_pass},

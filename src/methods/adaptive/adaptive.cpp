@@ -1,0 +1,136 @@
+// Rounds alternate between fitting each source's density and a few steps of L-BFGS on the
+// likelihood, on subsamples of growing size.
+//
+// Gains are measured in units of the sampling noise: at the true W, the n (n − 1) free entries can
+// still lower the mean loss by n (n − 1) / 2T, by chance alone.
+#include "methods/adaptive/adaptive.hpp"
+
+#include <cstdio>
+#include <limits>
+
+#include "independence/pair_search.hpp"
+#include "methods/adaptive/source_models.hpp"
+#include "methods/likelihood.hpp"
+#include "methods/start.hpp"
+#include "numeric/dense.hpp"
+#include "numeric/tune.hpp"
+#include "passes/sample_ladder.hpp"
+
+namespace unbraid {
+namespace {
+
+constexpr int kDefaultMaxIter = 1000;
+
+template <class Scalar>
+class AdaptiveFit {
+ public:
+  explicit AdaptiveFit(const Problem<Scalar>& problem)
+      : n_(problem.samples.n_signals()),
+        seed_(problem.options.random_state),
+        ladder_(problem.samples, std::max<Index>(STUNE(FEW, 2048), STUNE(FEWN, 100) * n_), seed_),
+        models_(n_, kIsComplex<Scalar>),
+        solver_(
+            [this](const Matrix<Scalar>& w, bool with_curvature) {
+              const Samples y = ladder_.for_pass().projected(w);
+              return likelihood(score_moments(y, models_.scores(), with_curvature), w);
+            },
+            problem.start.size() > 0 ? problem.start : start(),
+            {.memory = static_cast<int>(STUNE(MEM, 20)),
+             .floor = STUNE(FLOOR, 0.03),
+             .curvature_period = 1000}) {}
+
+  Solution<Scalar> run(int max_iter, double tol) {
+    const double subsample_tol = std::max(tol, STUNE(SUBTOL, 0.1));
+    const auto budget = [&] { return ladder_.at_top() ? max_iter : max_iter / 2; };
+    for (int check = 0; check < STUNE(CHECKS, 3); ++check) {
+      summary_.stop_reason = descend(budget(), subsample_tol);
+      if (!escape()) break;
+    }
+    while (!ladder_.at_top()) {
+      ladder_.climb();
+      if (!ladder_.at_top()) descend(budget(), subsample_tol);
+    }
+    summary_.stop_reason = descend(max_iter, tol);
+    return {solver_.unmixing(), std::move(summary_)};
+  }
+
+ private:
+  [[nodiscard]] Matrix<Scalar> start() const {
+    const Samples& z = ladder_.rung();
+    const Matrix<Scalar> w = higher_order_start<Scalar>(z, seed_);
+    if constexpr (kIsComplex<Scalar>) {
+      return aligning_phases(z.projected(w), seed_).asDiagonal() * w;
+    } else {
+      return multiply(search_pairs(z.projected(w), seed_), w);
+    }
+  }
+
+  /// Leaves a wrong optimum, if there are signs of one. Says whether it moved.
+  bool escape() {
+    const Matrix<Scalar> w = solver_.unmixing().rowwise().normalized();
+    const Samples y = ladder_.rung().projected(w);
+    if constexpr (kIsComplex<Scalar>) {
+      solver_.move_to(aligning_phases(y, seed_).asDiagonal() * w);
+      return false;
+    } else {
+      const Eigen::MatrixXd turn = search_pairs(y, seed_);
+      if (turn.diagonal().minCoeff() > 0.95) return false;
+      solver_.move_to(multiply(turn, w));
+      return true;
+    }
+  }
+
+  /// Rounds on the present rung, until one gains less than `tol` times the noise.
+  StopReason descend(int last_iteration, double tol) {
+    const double noise = static_cast<double>(std::max<Index>(n_ * (n_ - 1), 1)) / 2 /
+                         static_cast<double>(ladder_.rung().size());
+    double best = std::numeric_limits<double>::infinity();
+    int stalls = 0;
+    for (int round = 0;; ++round) {
+      const double entropy = models_.refit(ladder_.for_pass().projected(solver_.unmixing())) -
+                             log_abs_det(solver_.unmixing());
+      solver_.refresh();
+      const double first_loss = solver_.loss();
+      const int steps = std::min(STUNE(STEP0, 4) + STUNE(STEPI, 2) * round, STUNE(STEPM, 10));
+      for (int step = 0; step < steps; ++step) {
+        if (step > 0 && solver_.expected_gain() < STUNE(INNER, 0.1) * tol * noise) break;
+        if (step > 0 && solver_.expected_gain() < STUNE(REL, 0.01) * (first_loss - solver_.loss()))
+          break;
+        if (summary_.n_iter() >= last_iteration) return StopReason::max_iter;
+        if (!solver_.step()) break;
+        record(summary_, ladder_.rung(),
+               {entropy + solver_.loss() - first_loss, solver_.expected_gain() / noise});
+      }
+      const double gain = (first_loss - solver_.loss()) / noise;
+      if (STUNE(TRACE, 0))
+        std::printf("T %ld it %d entropy %.5f gain %.4f next %.4f t %.3f\n", ladder_.rung().size(),
+                    summary_.n_iter(), entropy, gain, solver_.expected_gain() / noise,
+                    std::chrono::duration<double>(std::chrono::steady_clock::now() - t0_).count());
+      // Refitting moves the knots, and so the optimum, a little each time: that is no progress.
+      if (entropy > best - tol * noise) ++stalls;
+      best = std::min(best, entropy);
+      if (gain < tol || stalls >= STUNE(STALLS, 2)) return StopReason::noise_floor;
+    }
+  }
+
+  std::chrono::steady_clock::time_point t0_ = std::chrono::steady_clock::now();
+  Index n_;
+  std::uint64_t seed_;
+  SampleLadder ladder_;
+  SourceModels models_;
+  RelativeLbfgs<Scalar> solver_;
+  FitSummary summary_;
+};
+
+}  // namespace
+
+template <class Scalar>
+Solution<Scalar> adaptive(const Problem<Scalar>& problem) {
+  return AdaptiveFit<Scalar>(problem).run(problem.options.max_iter.value_or(kDefaultMaxIter),
+                                          problem.options.tol.value_or(STUNE(TOL, 0.02)));
+}
+
+template Solution<double> adaptive(const Problem<double>&);
+template Solution<Complex> adaptive(const Problem<Complex>&);
+
+}  // namespace unbraid

@@ -1,0 +1,57 @@
+#include "methods/adaptive/source_models.hpp"
+
+namespace unbraid {
+
+SourceModels::SourceModels(Index n_sources, bool is_complex) : is_complex_(is_complex) {
+  // These grids suit a Gaussian of unit variance.
+  for (Index i = 0; i < n_sources; ++i) {
+    if (is_complex) {
+      requests_.push_back({2 * i, {0, 2}});
+      requests_.push_back({2 * i + 1, {0, 2}});
+      requests_.push_back({2 * i, {0.9, 3, true}});
+    } else {
+      requests_.push_back({i, {0, 1.5}});
+    }
+  }
+}
+
+double SourceModels::refit(const Samples& sources) {
+  std::vector<FittedDensity> fitted = fit_densities(sources, requests_);
+  scores_.clear();
+  double entropy = 0;
+  for (std::size_t k = 0; k < fitted.size(); k += is_complex_ ? 3 : 1) {
+    if (!is_complex_) {
+      entropy += fitted[k].entropy;
+      scores_.push_back(std::move(fitted[k].score));
+      continue;
+    }
+    const double by_parts = fitted[k].entropy + fitted[k + 1].entropy;
+    const bool radial = fitted[k + 2].entropy < by_parts;
+    entropy += std::min(by_parts, fitted[k + 2].entropy) / 2;
+    scores_.push_back(std::move(fitted[radial ? k + 2 : k].score));
+    scores_.push_back(std::move(fitted[k + 1].score));
+  }
+  return entropy;
+}
+
+Vector<Complex> aligning_phases(const Samples& sources, std::uint64_t seed) {
+  const SignalRows y = sources.subsample(4096, seed).collect();
+  Vector<Complex> phases(sources.n_signals());
+  for (Index i = 0; i < phases.size(); ++i) {
+    double power = 0;
+    Complex second = 0;
+    Complex fourth = 0;
+    for (Index t = 0; t < y.cols(); ++t) {
+      const Complex value(y(2 * i, t), y(2 * i + 1, t));
+      power += std::norm(value);
+      second += value * value;
+      fourth += value * value * value * value;
+    }
+    // An elongated source lies along an axis; a square constellation has E[y⁴] < 0.
+    const bool elongated = std::abs(second) > 0.2 * power;
+    phases(i) = std::polar(1.0, elongated ? -std::arg(second) / 2 : -std::arg(-fourth) / 4);
+  }
+  return phases;
+}
+
+}  // namespace unbraid
