@@ -111,6 +111,7 @@ BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& option
       .dewhitening = whitening.backward,
       .start = whitened_start(options, whitening),
       .options = options};
+  execution.begin("separating");
   BasicModel<Scalar> model = assemble(run_method(method, problem), whitening, options.constraints);
   model.method = method;
   model.n_samples = x.n_samples();

@@ -29,18 +29,6 @@ double log_abs_det(const Matrix<Scalar>& matrix) {
 }
 
 template <class Scalar>
-Matrix<Scalar> orthonormalise_rows(const Matrix<Scalar>& matrix) {
-  const Matrix<Scalar> gram = multiply<Scalar>(matrix, matrix.adjoint());
-  const auto [values, vectors] = eigh(gram);
-  if (!(values(0) > 1e-12 * values(values.size() - 1))) {
-    // The rows are dependent, so the nearest matrix is not unique.
-    return complete_basis<Scalar>(matrix.adjoint()).leftCols(matrix.rows()).adjoint();
-  }
-  const Matrix<Scalar> scaled = vectors * values.array().rsqrt().matrix().asDiagonal();
-  return multiply(scaled, multiply<Scalar>(vectors.adjoint(), matrix));
-}
-
-template <class Scalar>
 Matrix<Scalar> complete_basis(const Matrix<Scalar>& columns) {
   return columns.householderQr().householderQ();
 }
@@ -65,8 +53,6 @@ template Matrix<double> inverse(const Matrix<double>&);
 template Matrix<Complex> inverse(const Matrix<Complex>&);
 template double log_abs_det(const Matrix<double>&);
 template double log_abs_det(const Matrix<Complex>&);
-template Matrix<double> orthonormalise_rows(const Matrix<double>&);
-template Matrix<Complex> orthonormalise_rows(const Matrix<Complex>&);
 template Matrix<double> complete_basis(const Matrix<double>&);
 template Matrix<Complex> complete_basis(const Matrix<Complex>&);
 template Matrix<double> random_rotation(Index, std::uint64_t);

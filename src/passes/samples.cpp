@@ -2,6 +2,7 @@
 #include "passes/samples.hpp"
 
 #include "kernels/layout.hpp"
+#include "numeric/dense.hpp"
 #include "passes/remote.hpp"
 #include "passes/sample_store.hpp"
 #include "passes/tile_walk.hpp"
@@ -10,7 +11,7 @@ namespace unbraid {
 namespace {
 
 Eigen::MatrixXd composed(const Eigen::MatrixXd& outer, const Eigen::MatrixXd& inner) {
-  return inner.size() == 0 ? outer : outer * inner;
+  return inner.size() == 0 ? outer : multiply(outer, inner);
 }
 
 template <class Real>

@@ -103,6 +103,23 @@ bool Pilot::is_single_precision(Index row) const {
   });
 }
 
+double Pilot::grid_bound(Index row) const {
+  const double typical = values.col(row).cwiseAbs().mean();
+  std::array<double, kRuns * kRunLength> large{};
+  Index count = 0;
+  for (const double value : values.col(row)) {
+    large[count] = value;
+    count += std::abs(value) >= typical ? 1 : 0;
+  }
+  const Eigen::Map<const Eigen::ArrayXd> kept(large.data(), count);
+  double least = std::numeric_limits<double>::max();
+  for (Index lag = 1; lag < std::min<Index>(count, 16); ++lag) {
+    const double gap = (kept.tail(count - lag) - kept.head(count - lag)).abs().minCoeff();
+    if (gap > 0) least = std::min(least, gap);
+  }
+  return least;
+}
+
 double Pilot::grid_step(Index row) const {
   std::vector<double> levels(values.col(row).begin(), values.col(row).end());
   std::ranges::sort(levels);

@@ -13,6 +13,8 @@ struct Pilot {
   [[nodiscard]] bool is_single_precision(Index row) const;
   /// The step of the grid that the row was rounded to, or 0 if there is none.
   [[nodiscard]] double grid_step(Index row) const;
+  /// A quick upper bound on that: the least gap among some of the row's larger values.
+  [[nodiscard]] double grid_bound(Index row) const;
 
   /// Samples × rows.
   Eigen::MatrixXd values;

@@ -36,15 +36,17 @@ Rounding::Rounding(const Pilot& pilot, const Eigen::VectorXd& offset, const Eige
   }
 }
 
-void Rounding::add_grids(const Pilot& pilot, const Eigen::VectorXd& deviation, double weakest) {
-  if (weakest > kOwn * kCoarsestStep * kCoarsestStep) return;
+Rounding Rounding::with_grids(const Pilot& pilot, const Eigen::VectorXd& deviation,
+                              double (Pilot::*step)(Index) const) const {
   const Index parts = pilot.centre.size() / deviation.size();
+  Rounding rounding = *this;
   for (Index c = 0; c < deviation.size(); ++c) {
     if (deviation(c) == 0) continue;
-    const double step =
-        std::hypot(pilot.grid_step(parts * c), parts == 2 ? pilot.grid_step(2 * c + 1) : 0);
-    step_(c) = std::max(step_(c), std::min(step / deviation(c), kCoarsestStep));
+    const double size =
+        std::hypot((pilot.*step)(parts * c), parts == 2 ? (pilot.*step)(2 * c + 1) : 0);
+    rounding.step_(c) = std::max(step_(c), std::min(size / deviation(c), kCoarsestStep));
   }
+  return rounding;
 }
 
 bool Rounding::swamps(Index channel) const { return kOwn * step_(channel) * step_(channel) >= 1; }

@@ -12,9 +12,9 @@ class Rounding {
   Rounding(const Pilot& pilot, const Eigen::VectorXd& offset, const Eigen::VectorXd& spread,
            const Eigen::VectorXd& deviation);
 
-  /// Also allows for integers and text. That takes a search, which is skipped where it cannot
-  /// account for a variance of `weakest`.
-  void add_grids(const Pilot& pilot, const Eigen::VectorXd& deviation, double weakest);
+  /// Also allows for integers and text. `step` is Pilot::grid_step or Pilot::grid_bound.
+  [[nodiscard]] Rounding with_grids(const Pilot& pilot, const Eigen::VectorXd& deviation,
+                                    double (Pilot::*step)(Index) const) const;
 
   /// Whether the channel only flickers in its last digit.
   [[nodiscard]] bool swamps(Index channel) const;

@@ -106,8 +106,15 @@ SignalSpace<Scalar> signal_space(const SampleStream& x, Execution& execution) {
   space.deviation(live) = channels.deviation(live);
   Axes<Scalar> axes = principal_axes(channels.correlation, live);
   execution.poll();
-  rounding.add_grids(pilot, space.deviation, axes.variances(0));
-  Eigen::ArrayX<bool> is_signal = above(rounding, axes.variances, axes.filters);
+  const auto on_grids = [&](const Rounding& plain, auto step) {
+    return plain.with_grids(pilot, space.deviation, step);
+  };
+  // The search for grids is slow against a small fit, and most data needs none.
+  auto is_signal = above(on_grids(rounding, &Pilot::grid_bound), axes.variances, axes.filters);
+  if (!is_signal.all()) {
+    rounding = on_grids(rounding, &Pilot::grid_step);
+    is_signal = above(rounding, axes.variances, axes.filters);
+  }
 
   const Eigen::VectorXd reach = by_channel<Scalar>(pilot.reach).cwiseAbs();
   const bool has_outliers = (space.deviation.array() > kOutlierRatio * reach.array()).any();
@@ -115,11 +122,11 @@ SignalSpace<Scalar> signal_space(const SampleStream& x, Execution& execution) {
     const Eigen::VectorXd scale = reciprocal(space.deviation);
     axes = refined(axes, standardise(x, space.mean, scale, execution));
     // The outliers raise the variance, but not the rounding of the other samples.
-    Rounding typical(pilot, by_channel<Scalar>(pilot.centre).cwiseAbs(), reach, space.deviation);
-    typical.add_grids(pilot, space.deviation, 0);
+    const Rounding typical(pilot, by_channel<Scalar>(pilot.centre).cwiseAbs(), reach,
+                           space.deviation);
     const auto powers = typical_powers<Scalar>(pilot, scale.asDiagonal() * axes.filters);
-    is_signal =
-        above(rounding, axes.variances, axes.filters) || above(typical, powers, axes.filters);
+    is_signal = above(rounding, axes.variances, axes.filters) ||
+                above(on_grids(typical, &Pilot::grid_step), powers, axes.filters);
   }
 
   std::vector<Index> kept;
