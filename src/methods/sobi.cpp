@@ -61,8 +61,8 @@ Solution<Scalar> sobi(const Problem<Scalar>& problem) {
   JacobiOptions jacobi;
   jacobi.tol = problem.options.tol.value_or(jacobi.tol);
   jacobi.max_sweeps = problem.options.max_iter.value_or(jacobi.max_sweeps);
-  auto [rotation, summary] = joint_diagonalise(parts, jacobi, execution);
-  return {has_start ? multiply(rotation, start) : rotation, summary};
+  const auto found = joint_diagonalise(parts, jacobi, execution);
+  return {has_start ? multiply(found.rotation, start) : found.rotation, found.summary};
 }
 
 template Solution<double> sobi(const Problem<double>&);
