@@ -141,8 +141,11 @@ def test_another_thread_runs_during_a_fit_and_can_interrupt_it():
     timer = threading.Timer(0.1, _thread.interrupt_main)
     fit = unbraid.fit
     with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        fit(noise, method="fastica", tol=0, max_iter=10**6)
+        try:
+            timer.start()
+            fit(noise, method="fastica", tol=0, max_iter=10**6)
+        finally:
+            timer.cancel()
 
 
 def test_columns_in_another_order_are_refused(mixture):
