@@ -1,0 +1,41 @@
+// Filtering one signal along time, and dividing it by its local loudness.
+#pragma once
+
+#include "kernels/dispatch.hpp"
+
+namespace unbraid::kernels {
+
+/// Tap k weighs the sample k · spacing earlier; a negative spacing looks ahead.
+struct Taps {
+  const float* weights;
+  Size count;
+  Size spacing;
+};
+
+/// `length` is a multiple of kStrip throughout, and nothing needs alignment.
+struct FilterKernels {
+  /// out[t] = Σ_k weights[k] · in[t − k · spacing].
+  void (*filter)(Taps taps, const float* in, Size length, float* out);
+
+  /// The same, added to `out`.
+  void (*add_filtered)(Taps taps, const float* in, Size length, float* out);
+
+  /// out[t] = a[t] · b[t]; `out` may be `a`.
+  void (*multiply)(const float* a, const float* b, Size length, float* out);
+
+  /// out[t] += a[t] · b[t].
+  void (*add_product)(const float* a, const float* b, Size length, float* out);
+
+  /// Σ_t a[t] · b[t] · c[t].
+  double (*triple_dot)(const float* a, const float* b, const float* c, Size length);
+
+  /// gain[t] = weight[t] / √(floor + power[t]), with weights of 0 or 1. Returns the sum of the
+  /// logarithms of the gains that are not 0.
+  double (*gains)(const float* power, float floor, const float* weight, Size length, float* gain);
+
+  /// The slope of a sample's loss in its variance, doubled:
+  /// moment[t] ← (parts − moment[t]) · gain[t]².
+  void (*variance_slopes)(const float* gain, float parts, Size length, float* moment);
+};
+
+}  // namespace unbraid::kernels

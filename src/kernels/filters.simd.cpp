@@ -1,0 +1,78 @@
+#include "kernels/filters.hpp"
+
+#include "kernels/simd.hpp"
+
+namespace unbraid::kernels {
+namespace {
+
+constexpr Size kWidth = kLanes<float>;
+
+Floats load(const float* data) { return Floats::load_unaligned(data); }
+
+template <int vectors, bool add>
+void filter_vectors(Taps taps, const float* in, float* out) {
+  Floats sums[vectors];
+  unroll<vectors>([&](auto v) { sums[v] = add ? load(out + v * kWidth) : Floats(0); });
+  for (Size k = 0; k < taps.count; ++k, in -= taps.spacing) {
+    const Floats weight(taps.weights[k]);
+    unroll<vectors>([&](auto v) { sums[v] = xsimd::fma(weight, load(in + v * kWidth), sums[v]); });
+  }
+  unroll<vectors>([&](auto v) { sums[v].store_unaligned(out + v * kWidth); });
+}
+
+template <bool add>
+void filter(Taps taps, const float* in, Size length, float* out) {
+  // Eight independent sums hide the latency of the multiply-add.
+  constexpr int kVectors = 8;
+  Size t = 0;
+  for (; t + kVectors * kWidth <= length; t += kVectors * kWidth) {
+    filter_vectors<kVectors, add>(taps, in + t, out + t);
+  }
+  for (; t < length; t += kWidth) filter_vectors<1, add>(taps, in + t, out + t);
+}
+
+void multiply(const float* a, const float* b, Size length, float* out) {
+  for (Size t = 0; t < length; t += kWidth) (load(a + t) * load(b + t)).store_unaligned(out + t);
+}
+
+void add_product(const float* a, const float* b, Size length, float* out) {
+  for (Size t = 0; t < length; t += kWidth) {
+    xsimd::fma(load(a + t), load(b + t), load(out + t)).store_unaligned(out + t);
+  }
+}
+
+double triple_dot(const float* a, const float* b, const float* c, Size length) {
+  Floats sum(0);
+  for (Size t = 0; t < length; t += kWidth) {
+    sum = xsimd::fma(load(a + t) * load(b + t), load(c + t), sum);
+  }
+  return xsimd::reduce_add(sum);
+}
+
+double gains(const float* power, float floor, const float* weight, Size length, float* gain) {
+  Floats sum(0);
+  for (Size t = 0; t < length; t += kWidth) {
+    const Floats value = Floats(1) / xsimd::sqrt(load(power + t) + floor);
+    (value * load(weight + t)).store_unaligned(gain + t);
+    sum = xsimd::fma(load(weight + t), xsimd::log(value), sum);
+  }
+  return xsimd::reduce_add(sum);
+}
+
+void variance_slopes(const float* gain, float parts, Size length, float* moment) {
+  for (Size t = 0; t < length; t += kWidth) {
+    const Floats excess = parts - load(moment + t);
+    (excess * load(gain + t) * load(gain + t)).store_unaligned(moment + t);
+  }
+}
+
+}  // namespace
+
+template <>
+const FilterKernels& table_for<FilterKernels, kIsa>() {
+  static constexpr FilterKernels kTable{filter<false>, filter<true>, multiply,       add_product,
+                                        triple_dot,    gains,        variance_slopes};
+  return kTable;
+}
+
+}  // namespace unbraid::kernels
