@@ -3,8 +3,11 @@
 
 #include <unbraid/array.hpp>
 #include <unbraid/constraints.hpp>
+#include <unbraid/diagnosis.hpp>
+#include <unbraid/independence.hpp>
 #include <unbraid/metrics.hpp>
 #include <unbraid/model.hpp>
 #include <unbraid/options.hpp>
 #include <unbraid/sample_source.hpp>
+#include <unbraid/stability.hpp>
 #include <unbraid/whitening_model.hpp>

@@ -9,6 +9,7 @@ void bind_metrics(nanobind::module_& m);
 void bind_model(nanobind::module_& m);
 void bind_runtime(nanobind::module_& m);
 void bind_samples(nanobind::module_& m);
+void bind_trust(nanobind::module_& m);
 
 }  // namespace unbraid::binding
 
@@ -20,4 +21,5 @@ NB_MODULE(_core, m) {
   bind_fit(m);
   bind_metrics(m);
   bind_model(m);
+  bind_trust(m);
 }

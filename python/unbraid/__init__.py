@@ -7,22 +7,36 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from unbraid._array import LinearArray as LinearArray
     from unbraid._core import __version__ as __version__
+    from unbraid._diagnosis import Diagnosis as Diagnosis
+    from unbraid._diagnosis import Finding as Finding
+    from unbraid._diagnosis import diagnose as diagnose
     from unbraid._estimator import ICA as ICA
     from unbraid._estimator import load as load
     from unbraid._fit import ConvergenceWarning as ConvergenceWarning
     from unbraid._fit import fit as fit
     from unbraid._fit import numerical_rank as numerical_rank
+    from unbraid._independence import IndependenceTest as IndependenceTest
+    from unbraid._independence import independence_test as independence_test
     from unbraid._model import Model as Model
+    from unbraid._stability import Stability as Stability
+    from unbraid._stability import stability as stability
 
 _MODULE_OF = {
     "ConvergenceWarning": "_fit",
+    "Diagnosis": "_diagnosis",
+    "Finding": "_diagnosis",
     "ICA": "_estimator",
     "LinearArray": "_array",
+    "IndependenceTest": "_independence",
     "Model": "_model",
+    "Stability": "_stability",
     "__version__": "_core",
+    "diagnose": "_diagnosis",
     "fit": "_fit",
+    "independence_test": "_independence",
     "load": "_estimator",
     "numerical_rank": "_fit",
+    "stability": "_stability",
 }
 _SUBMODULES = ("compat", "constraints", "io", "metrics", "mne", "report")
 

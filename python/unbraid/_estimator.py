@@ -102,13 +102,17 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    def fit_options(self) -> dict[str, Any]:
+        """The parameters as keywords of `unbraid.fit`."""
+        options = {name: getattr(self, name) for name in _FIT_OPTIONS}
+        return options | {"random_state": _seed(self.random_state)}
+
     def fit(self, X: Data, y: None = None) -> "ICA":
         """Find the sources of `X`. `y` is ignored."""
         samples = as_samples(X)
         if 0 in samples.shape or samples.shape[0] == 1:
             check_array(np.empty(samples.shape), ensure_min_samples=2, estimator=self)
-        options = {name: getattr(self, name) for name in _FIT_OPTIONS}
-        options["random_state"] = _seed(self.random_state)
+        options = self.fit_options()
         options["progress"] = _ProgressPrinter() if self.verbose else None
         self.model_ = _fit.fit_model(samples, options, column_names(X), ConvergenceWarning)
         self._check_features(X, samples, reset=True)

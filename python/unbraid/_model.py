@@ -3,15 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+import unbraid
 from unbraid import _core
 from unbraid._atomic import PathLike
 from unbraid._model_file import read_model_fields, write_eeglab, write_model
 from unbraid._samples import Array, Data, RemoteReader, as_samples, column_names
 from unbraid._streaming import RowMap, map_rows
+
+if TYPE_CHECKING:
+    from unbraid._diagnosis import Diagnosis
 
 
 @dataclass(eq=False, repr=False)
@@ -66,6 +70,10 @@ class Model:
         """`X` less the listed components. What lies outside them is kept."""
         self.check_channel_names(X)
         return self._apply("remove", X, self.n_channels_, out, n_threads, _indices(components))
+
+    def diagnose(self, X: Data, **options: Any) -> "Diagnosis":
+        """How far each source can be trusted. See `unbraid.diagnose`."""
+        return unbraid.diagnose(self, X, **options)
 
     def check_channel_names(self, X: Data) -> None:
         """Refuse a data frame whose columns are not the fitted channels, in their order."""

@@ -18,6 +18,7 @@ PassMaker make_band_moment_pass;
 PassMaker make_companion_moment_pass;
 PassMaker make_cube_moment_pass;
 PassMaker make_weighted_moment_pass;
+PassMaker make_score_products_pass;
 PassMaker make_fourth_moment_pass;
 PassMaker make_lagged_covariance_pass;
 PassMaker make_autocovariance_pass;
@@ -40,6 +41,7 @@ constexpr Entry kPasses[] = {
     {"companion-moments", make_companion_moment_pass},
     {"cube-moments", make_cube_moment_pass},
     {"weighted-moments", make_weighted_moment_pass},
+    {"score-products", make_score_products_pass},
     {"fourth-moments", make_fourth_moment_pass},
     {"lagged-covariance", make_lagged_covariance_pass},
     {"autocovariance", make_autocovariance_pass},

@@ -1,0 +1,245 @@
+#include "passes/sums/score_products.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/filters.hpp"
+#include "kernels/products.hpp"
+
+namespace unbraid {
+namespace {
+
+using kernels::Rows;
+using Row = Eigen::Map<Eigen::ArrayXf>;
+using ConstRow = Eigen::Map<const Eigen::ArrayXf>;
+
+constexpr Index kTile = 512;
+constexpr Index kTaps = kScoreHistory + 1;
+// As a share of the mean power: silence is trusted no further than this.
+constexpr float kLevelFloor = 1e-4F;
+
+// The parameters: a column of settings a row, a column of taps a row, a table a row, the flag.
+enum Param { kSettings, kFilters, kTables, kWithCurvatures };
+enum Setting { kLimit, kWidth, kLinear, kIsRadial, kFollowsLevel, kTapCount, kSettingCount };
+
+template <class Real>
+Rows<Real> some(Rows<Real> rows, Index first, Index count, Index shift = 0) {
+  return {rows.data + first * rows.stride + shift, rows.stride, count};
+}
+
+// With spacing −1 and conjugate taps this is the adjoint.
+void apply_taps(const Eigen::VectorXcd& taps, Index spacing, Rows<const float> in, Index length,
+                Rows<float> out) {
+  const auto& filters = kernels::active<kernels::FilterKernels>();
+  std::array<float, kTaps> weights{};
+  Eigen::Map<Eigen::VectorXf> view(weights.data(), taps.size());
+  const kernels::Taps part{weights.data(), taps.size(), spacing};
+  view = taps.real().cast<float>();
+  for (Index r = 0; r < in.count; ++r) {
+    filters.filter(part, in.data + r * in.stride, length, out.data + r * out.stride);
+  }
+  if (in.count == 1) return;
+  view = taps.imag().cast<float>() * static_cast<float>(spacing);
+  filters.add_filtered(part, in.data, length, out.data + out.stride);
+  view = -view;
+  filters.add_filtered(part, in.data + in.stride, length, out.data);
+}
+
+// Sums: products, curvatures (both row-major), scores, values, slopes, squares, the two counts.
+class ScoreProductsPass final : public Pass {
+ public:
+  ScoreProductsPass(const PassSpec& spec, Index rows)
+      : rows_(rows),
+        parts_(rows / (spec.params[kFilters].cols() / 2)),
+        settings_(spec.params[kSettings].cast<float>()),
+        tables_(spec.params[kTables].cast<float>()),
+        with_curvatures_(spec.params[kWithCurvatures](0) != 0),
+        history_(settings_.row(kTapCount).maxCoeff() > 1 ? kScoreHistory : 0) {
+    const Eigen::MatrixXd& filters = spec.params[kFilters];
+    for (Index i = 0; i < rows / parts_; ++i) {
+      const auto count = static_cast<Index>(settings_(kTapCount, parts_ * i));
+      taps_.emplace_back((filters.col(2 * i) + Complex(0, 1) * filters.col(2 * i + 1)).head(count));
+    }
+  }
+
+  [[nodiscard]] PassShape shape() const override {
+    return {.n_sums = 2 * rows_ * rows_ + 4 * rows_ + 2,
+            .flops = static_cast<double>(rows_ * (4 * rows_ + 200)),
+            .history = history_,
+            .tile_length = kTile};
+  }
+
+  void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
+    const Index length = tile.padded;
+    double* vectors = sums + 2 * rows_ * rows_;
+    const float* weights = drop_outliers(tile, scratch, vectors + 4 * rows_);
+    // The adjoint filter spreads each score over the earlier samples.
+    const Rows<float> spread = scratch.take_rows<float>(rows_, history_ + length);
+    const Rows<float> slopes = scratch.take_rows<float>(rows_, length);
+    const Rows<float> margined = scratch.take_rows<float>(parts_, length + 2 * history_);
+    for (Index r = 0; r < rows_; r += parts_) {
+      const Eigen::VectorXcd& taps = taps_[r / parts_];
+      std::fill_n(margined.data, parts_ * margined.stride, 0.0F);
+      const Rows<float> errors = some(margined, 0, parts_, history_);
+      filter_signal(taps, some(tile.view(), r, parts_), length, errors);
+      to_scores(r, weights, tile, errors, some(slopes, r, parts_));
+      apply_taps(taps.conjugate(), -1, read_only(margined), history_ + length,
+                 some(spread, r, parts_));
+    }
+
+    const auto& products = kernels::active<kernels::ProductKernels<float>>();
+    products.add_outer(read_only(spread), tile.view(history_), history_ + length, sums, rows_);
+    products.add_row_sums(read_only(spread), history_ + length, vectors);
+    for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= ConstRow(weights, length);
+    products.add_row_sums(tile.view(), length, vectors + rows_);
+    if (!with_curvatures_) return;
+    for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= Row(tile.row(r), length);
+    products.add_outer(read_only(slopes), tile.view(), length, sums + rows_ * rows_, rows_);
+    products.add_row_sums(read_only(slopes), length, vectors + 2 * rows_);
+    products.add_row_sums(tile.view(), length, vectors + 3 * rows_);
+  }
+
+ private:
+  // Zeroes the outliers. Returns 1 for each sample that counts: no filter reaches back to one.
+  const float* drop_outliers(const Tile<float>& tile, Scratch& scratch, double* counts) const {
+    const Index span = history_ + tile.padded;
+    Row excess(scratch.take<float>(span), span);
+    excess.setZero();
+    for (Index r = 0; r < rows_; ++r) {
+      excess = excess.max(ConstRow(tile.row(r) - history_, span).abs() - settings_(kLimit, r));
+    }
+    Row weights(scratch.take<float>(tile.padded), tile.padded);
+    weights.setZero().head(tile.length).setOnes();
+    weights.head(std::clamp<Index>(history_ - tile.first, 0, tile.length)).setZero();
+    for (Index t = -history_; t < tile.length; ++t) {
+      if (excess(history_ + t) <= 0) continue;
+      for (Index r = 0; r < rows_; ++r) tile.row(r)[t] = 0;
+      const Index first = std::max<Index>(t, 0);
+      weights.segment(first, std::min(t + history_ + 1, tile.padded) - first).setZero();
+      if (t >= 0 && tile.first + t >= history_) counts[1] += 1;
+    }
+    counts[0] += weights.sum();
+    return weights.data();
+  }
+
+  // y ← ψ(y), and its slope.
+  void look_up(Index r, Row y, Row slope) const {
+    const float width = settings_(kWidth, r);
+    const float* table = tables_.col(r).data();
+    Eigen::Array<float, Eigen::Dynamic, 1, 0, kTile> line = SquashedScore::place(y, width);
+    for (Index t = 0; t < y.size(); ++t) {
+      const int k = static_cast<int>(line(t));
+      slope(t) = table[k + 1] - table[k];
+      line(t) = table[k] + (line(t) - static_cast<float>(k)) * slope(t);
+    }
+    slope = settings_(kLinear, r) +
+            slope * (0.5F * SquashedScore::kIntervals * width) / (y.abs() + width).square();
+    y = settings_(kLinear, r) * y + line;
+  }
+
+  // e ← g ψ(g e) for the signal at row r, and slopes ← g² ψ′(g e).
+  void to_scores(Index r, const float* weights, const Tile<float>& tile, Rows<float> errors,
+                 Rows<float> slopes) const {
+    using Buffer = Eigen::Array<float, Eigen::Dynamic, 1, 0, kTile>;
+    const Index n = tile.padded;
+    const auto row = [n](Rows<float> rows, Index k) { return Row(rows.data + k * rows.stride, n); };
+    Buffer gain = ConstRow(weights, n);
+    for (Index k = 0; k < parts_; ++k) row(errors, k) *= gain;
+    if (settings_(kFollowsLevel, r) != 0) {
+      for (Index t = 0; t < tile.length; t += kLevelSpan) {
+        const Index span = std::min(kLevelSpan, tile.length - t);
+        gain.segment(t, span) *= level_gain(read_only(errors), t, span);
+      }
+      for (Index k = 0; k < parts_; ++k) row(errors, k) *= gain;
+    }
+    if (settings_(kIsRadial, r) != 0) {
+      const Buffer radius = (row(errors, 0).square() + row(errors, 1).square() + 1e-12F).sqrt();
+      Buffer ratio = radius;
+      look_up(r, Row(ratio.data(), n), row(slopes, 0));
+      ratio /= radius;
+      row(slopes, 1) = row(slopes, 0) = (row(slopes, 0) + ratio) / 2;
+      for (Index k = 0; k < parts_; ++k) row(errors, k) *= ratio;
+    } else {
+      for (Index k = 0; k < parts_; ++k) look_up(r + k, row(errors, k), row(slopes, k));
+    }
+    for (Index k = 0; k < parts_; ++k) {
+      row(errors, k) *= gain;
+      row(slopes, k) *= gain.square();
+    }
+  }
+
+  Index rows_;
+  Index parts_;
+  Eigen::MatrixXf settings_;
+  Eigen::MatrixXf tables_;
+  bool with_curvatures_;
+  Index history_;
+  std::vector<Eigen::VectorXcd> taps_;
+};
+
+}  // namespace
+
+std::unique_ptr<Pass> make_score_products_pass(const PassSpec& spec, Index rows) {
+  return std::make_unique<ScoreProductsPass>(spec, rows);
+}
+
+Index history_of(const std::vector<SignalScore>& scores) {
+  const auto filters = [](const SignalScore& score) { return score.taps.size() > 1; };
+  return std::ranges::any_of(scores, filters) ? kScoreHistory : 0;
+}
+
+void filter_signal(const Eigen::VectorXcd& taps, Rows<const float> in, Index length,
+                   Rows<float> out) {
+  apply_taps(taps, 1, in, length, out);
+}
+
+float level_gain(Rows<const float> errors, Index first, Index length) {
+  float energy = 0;
+  for (Index r = 0; r < errors.count; ++r) {
+    energy += ConstRow(errors.data + r * errors.stride + first, length).square().sum();
+  }
+  return 1 / std::sqrt(kLevelFloor + energy / static_cast<float>(length));
+}
+
+ScoreProducts score_products(const Samples& samples, const std::vector<SignalScore>& scores,
+                             const Eigen::VectorXd& limits, bool with_curvatures) {
+  const Index rows = samples.rows();
+  const Index parts = rows / samples.n_signals();
+  PassSpec spec{
+      "score-products",
+      {Eigen::MatrixXd(kSettingCount, rows), Eigen::MatrixXd::Zero(kTaps, 2 * samples.n_signals()),
+       Eigen::MatrixXd(SquashedScore::kIntervals + 1, rows),
+       Eigen::MatrixXd::Constant(1, 1, with_curvatures ? 1 : 0)}};
+  for (Index r = 0; r < rows; ++r) {
+    const SignalScore& signal = scores[r / parts];
+    const bool is_radial = std::ssize(signal.scores) < parts;
+    const SquashedScore& score = signal.scores[is_radial ? 0 : r % parts];
+    spec.params[kSettings].col(r) << limits(r), score.width, score.linear, is_radial ? 1 : 0,
+        signal.follows_level ? 1 : 0, static_cast<double>(signal.taps.size());
+    spec.params[kFilters].block(0, r / parts * 2, signal.taps.size(), 2) << signal.taps.real(),
+        signal.taps.imag();
+    spec.params[kTables].col(r) = score.values;
+  }
+
+  const Eigen::VectorXd sums = samples.run(spec);
+  const auto matrix = [&](Index k) -> Eigen::MatrixXd {
+    return sums.segment(k * rows * rows, rows * rows).reshaped(rows, rows).transpose();
+  };
+  const auto vectors = sums.segment(2 * rows * rows, 4 * rows).reshaped(rows, 4);
+  ScoreProducts result{sums(sums.size() - 2),
+                       sums(sums.size() - 1),
+                       matrix(0),
+                       vectors.col(0),
+                       vectors.col(1),
+                       {},
+                       {},
+                       {}};
+  if (with_curvatures) {
+    result.curvatures = matrix(1);
+    result.slopes = vectors.col(2);
+    result.squares = vectors.col(3);
+  }
+  return result;
+}
+
+}  // namespace unbraid

@@ -1,0 +1,75 @@
+// A diagnosis: check the input, measure dependence and leakage, and put the result into words.
+#include <limits>
+#include <unbraid/diagnosis.hpp>
+
+#include "numeric/require.hpp"
+#include "quality/diagnosis/dependence.hpp"
+#include "quality/diagnosis/findings.hpp"
+#include "whitening/data_checks.hpp"
+
+namespace unbraid {
+namespace {
+
+constexpr Index kFewestSamples = 10;
+
+template <class Scalar>
+void validate(const Matrix<Scalar>& unmixing, const SampleStream& x) {
+  validate_shape(x);
+  require(unmixing.rows() > 0, "the unmixing matrix has no rows");
+  require(unmixing.cols() == x.n_channels(), "the unmixing matrix is for ", unmixing.cols(),
+          " channels, but the data has ", x.n_channels(),
+          " (columns); the matrix must be components x channels and the data samples x channels, "
+          "so one of them may need a transpose");
+  require(unmixing.allFinite(), "the unmixing matrix contains NaN or infinity");
+  require_enough_samples(x);
+  require(x.n_samples() >= kFewestSamples, "too few samples: the data has ", x.n_samples(),
+          ", and a diagnosis needs at least ", kFewestSamples);
+}
+
+template <class Scalar>
+Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Origin& origin,
+                const DiagnosisOptions& options) {
+  validate(unmixing, x);
+  Execution execution(options.n_threads, options.progress);
+  execution.begin("diagnosing");
+  const Outputs outputs = prepare_outputs(unmixing, x, execution);
+  Dependence dependence = find_dependence<Scalar>(outputs);
+  Separation separation;
+  if (dependence.instantaneous) {
+    separation = estimate_separation<Scalar>(outputs, origin.may_use_time, dependence.blend_leaks);
+  } else {
+    separation.sir_db.setConstant(unmixing.rows(), std::numeric_limits<double>::quiet_NaN());
+  }
+  Diagnosis diagnosis{.expected_sir_db = separation.sir_db,
+                      .unidentifiable = separation.unidentifiable,
+                      .independence = std::move(dependence.test),
+                      .dependent_groups = std::move(dependence.groups),
+                      .instantaneous = dependence.instantaneous,
+                      .findings = {}};
+  diagnosis.findings = list_findings(diagnosis, separation, origin, x.n_samples());
+  return diagnosis;
+}
+
+}  // namespace
+
+template <class Scalar>
+Diagnosis diagnose(const BasicModel<Scalar>& model, const BasicSampleSource<Scalar>& x,
+                   const DiagnosisOptions& options) {
+  const bool uses_time = model.method == Method::sobi || model.method == Method::temporal;
+  return judge(model.components, x, {model.summary.converged(), uses_time}, options);
+}
+
+template <class Scalar>
+Diagnosis diagnose(const Matrix<Scalar>& unmixing, const BasicSampleSource<Scalar>& x,
+                   const DiagnosisOptions& options) {
+  return judge(unmixing, x, {}, options);
+}
+
+template Diagnosis diagnose(const Model&, const SampleSource&, const DiagnosisOptions&);
+template Diagnosis diagnose(const ComplexModel&, const ComplexSampleSource&,
+                            const DiagnosisOptions&);
+template Diagnosis diagnose(const Matrix<double>&, const SampleSource&, const DiagnosisOptions&);
+template Diagnosis diagnose(const Matrix<Complex>&, const ComplexSampleSource&,
+                            const DiagnosisOptions&);
+
+}  // namespace unbraid

@@ -1,0 +1,153 @@
+#include "quality/diagnosis/findings.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "quality/wording.hpp"
+
+namespace unbraid {
+namespace {
+
+using Kind = Finding::Kind;
+using std::to_string;
+
+constexpr double kPoorDb = 10;
+// In samples for each entry of the unmixing matrix. Between the two it depends on the sources.
+constexpr Index kNeverEnough = 5;
+constexpr Index kUsuallyEnough = 30;
+
+double median(Eigen::VectorXd values) {
+  std::ranges::nth_element(values, values.begin() + values.size() / 2);
+  return values(values.size() / 2);
+}
+
+Finding not_instantaneous() {
+  return {Kind::not_instantaneous,
+          {},
+          "The data is not an instantaneous mixture: the same signals reach the channels with "
+          "different delays or echoes, as at microphones in a room. No unmixing matrix can "
+          "separate that, so no expected SIR is offered.",
+          "Do not take the components for sources. Use a convolutive or frequency-domain method, "
+          "such as independent vector analysis, or remove the delays first."};
+}
+
+Finding not_converged() {
+  return {Kind::not_converged,
+          {},
+          "The fit ran out of iterations before it converged.",
+          "Raise max_iter, or ask for fewer components."};
+}
+
+Finding outliers(Index count) {
+  return {Kind::outliers,
+          {},
+          (count == 1 ? "1 sample is" : to_string(count) + " samples are") +
+              " far larger than all others. Such outliers can bend a fit or take up a component; "
+              "the figures here are for the other samples.",
+          "If they are glitches, cut them out or fill them in, and fit again."};
+}
+
+bool is_too_short(const Separation& separation, Index n_samples) {
+  const Index entries = separation.sir_db.size() * separation.sir_db.size();
+  return n_samples < std::max<Index>(kNeverEnough * entries, 100) ||
+         (n_samples < kUsuallyEnough * entries && median(separation.attainable_db) < kPoorDb);
+}
+
+Finding too_few_samples(Index n_components, Index n_samples) {
+  const Index wanted = std::max<Index>(kUsuallyEnough * n_components * n_components, 500);
+  const auto fitting = static_cast<Index>(std::sqrt(n_samples / kUsuallyEnough));
+  return {Kind::too_few_samples,
+          {},
+          "Too few samples: with " + to_string(n_samples) + " of them, a fit of " +
+              to_string(n_components) + " components can mistake noise for sources.",
+          "Record about " + to_string(wanted) + " samples" +
+              (fitting >= 2 ? ", or ask for at most " + to_string(fitting) + " components." : ".")};
+}
+
+Finding unidentifiable(const std::vector<Index>& components, const Origin& origin) {
+  return {Kind::unidentifiable, components,
+          name_components(components) +
+              " cannot be told apart: they look Gaussian, so any rotation of them fits as well.",
+          std::string("Keep or remove them together, and do not interpret them one by one. ") +
+              (origin.may_use_time ? "More samples may separate them; so may the methods sobi and "
+                                     "temporal, if their spectra differ."
+                                   : "If their spectra differ, the method sobi or temporal can "
+                                     "separate them.")};
+}
+
+Finding dependent_group(const std::vector<Index>& components) {
+  return {Kind::dependent_group, components,
+          name_components(components) +
+              " stay dependent. They form a group: one source with several directions, such as a "
+              "heart, or sources that are active together.",
+          "Keep or remove them together. How the group is split into components means little."};
+}
+
+// The poor components that no other finding names. Those that the data would allow to be better
+// come first.
+void add_poor(std::vector<Finding>& findings, const Separation& separation) {
+  std::vector<bool> named(separation.sir_db.size());
+  for (const Finding& finding : findings) {
+    for (const Index k : finding.components) named[k] = true;
+  }
+  std::vector<Index> missed;
+  std::vector<Index> noisy;
+  for (Index k = 0; k < separation.sir_db.size(); ++k) {
+    if (named[k] || separation.sir_db(k) >= kPoorDb) continue;
+    (separation.attainable_db(k) > separation.sir_db(k) + 6 ? missed : noisy).push_back(k);
+  }
+  const auto add = [&](const std::vector<Index>& components, const char* cause,
+                       const char* advice) {
+    if (components.empty()) return;
+    findings.push_back({Kind::poorly_separated, components,
+                        name_components(components) + (components.size() == 1 ? " is" : " are") +
+                            " poorly separated (expected SIR under 10 dB)" + cause,
+                        advice});
+  };
+  add(missed, ", though the data would allow better.",
+      "Fit again with the default method and all components, and let it converge.");
+  add(noisy, ": the data says too little about where the sources lie.",
+      "Expect other sources in them. Record more, or try the method temporal.");
+}
+
+}  // namespace
+
+std::vector<Finding> list_findings(const Diagnosis& diagnosis, const Separation& separation,
+                                   const Origin& origin, Index n_samples) {
+  if (!diagnosis.instantaneous) return {not_instantaneous()};
+  std::vector<Finding> findings;
+  if (!origin.converged) findings.push_back(not_converged());
+  if (separation.n_outliers > 0) findings.push_back(outliers(separation.n_outliers));
+  if (is_too_short(separation, n_samples)) {
+    findings.push_back(too_few_samples(separation.sir_db.size(), n_samples));
+  }
+  if (!diagnosis.unidentifiable.empty()) {
+    findings.push_back(unidentifiable(diagnosis.unidentifiable, origin));
+  }
+  for (const auto& group : diagnosis.dependent_groups) findings.push_back(dependent_group(group));
+  add_poor(findings, separation);
+  return findings;
+}
+
+std::string_view to_string(Finding::Kind kind) {
+  constexpr std::string_view kNames[] = {"not_instantaneous", "not_converged",  "outliers",
+                                         "too_few_samples",   "unidentifiable", "dependent_group",
+                                         "poorly_separated"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+std::string to_string(const Diagnosis& diagnosis) {
+  std::string text;
+  if (diagnosis.instantaneous) {
+    text = "Expected signal-to-interference ratio (SIR) of each component, in dB; 20 is clean:" +
+           tabulate_components(diagnosis.expected_sir_db, 1) + "\n";
+  }
+  if (diagnosis.findings.empty()) return text + "No problems found.";
+  for (const Finding& finding : diagnosis.findings) {
+    text += "- " + finding.message + "\n  What to do: " + finding.advice + "\n";
+  }
+  text.pop_back();
+  return text;
+}
+
+}  // namespace unbraid

@@ -1,0 +1,133 @@
+#include "quality/diagnosis/newton_step.hpp"
+
+#include <algorithm>
+
+namespace unbraid {
+namespace {
+
+using Eigen::ArrayXXd;
+
+// Sources that are loud together make a pair's curvature smaller than independent ones would. It
+// is believed down to this share, below which it is mostly noise.
+constexpr double kLeastCurvature = 0.1;
+
+// From a matrix over rows to one over signals. Part 0 belongs to Re E_ij, part 1 to Im E_ij.
+ArrayXXd by_signal(const Eigen::MatrixXd& rows, Index parts, Index part, double sign) {
+  if (parts == 1) return rows;
+  const Index n = rows.rows() / 2;
+  const auto pick = [&](Index i, Index j) {
+    return rows(Eigen::seqN(i, n, 2), Eigen::seqN(j, n, 2)).array();
+  };
+  if (part == 0) return pick(0, 0) + pick(1, 1);
+  return pick(1, 0) + sign * pick(0, 1);
+}
+
+// Each pair's two equations g_ij = H_ij E_ij ± P_i E_ji, solved for E_ij. The minus is for the
+// imaginary parts, and P_i = E[φ_i conj(y_i)].
+class PairSolver {
+ public:
+  PairSolver(const ScoreProducts& total, const ScoreSet& scores, Index part)
+      : parts_(total.products.rows() / std::ssize(scores.signals)), part_(part) {
+    const auto curvature = [&](const Eigen::MatrixXd& sums) -> ArrayXXd {
+      return by_signal(sums / total.count, parts_, part, 1) * scores.filtered_variances.array();
+    };
+    const ArrayXXd independent = curvature(total.slopes * total.squares.transpose() / total.count);
+    const ArrayXXd h = curvature(total.curvatures).max(kLeastCurvature * independent);
+    const Eigen::VectorXd own =
+        by_signal(total.products / total.count, parts_, 0, -1).matrix().diagonal();
+    const ArrayXXd coupling = own * own.transpose();
+    const ArrayXXd determinant =
+        (h * h.transpose() - coupling)
+            .max(kLeastCurvature * (independent * independent.transpose() - coupling))
+            .max(1e-6);
+    direct_ = h.transpose() / determinant;
+    crossed_ = determinant.inverse().colwise() * (part == 0 ? -own : own).array();
+  }
+
+  [[nodiscard]] ArrayXXd step(const Eigen::MatrixXd& products) const {
+    const ArrayXXd g = by_signal(products, parts_, part_, -1);
+    return direct_ * g + crossed_ * g.transpose();
+  }
+
+ private:
+  Index parts_;
+  Index part_;
+  ArrayXXd direct_;
+  ArrayXXd crossed_;
+};
+
+void add(ScoreProducts& total, const ScoreProducts& block) {
+  total.count += block.count;
+  total.products += block.products;
+  total.scores += block.scores;
+  total.values += block.values;
+  total.curvatures += block.curvatures;
+  total.slopes += block.slopes;
+  total.squares += block.squares;
+}
+
+// Many signals need fewer blocks, since each one's leakage is a sum over many pairs.
+std::vector<ScoreProducts> held_blocks(const Outputs& outputs, const ScoreSet& scores) {
+  constexpr Index kFewest = 8;
+  const SignalRows& held = outputs.held;
+  const Index history = history_of(scores.signals);
+  const Index length = held.cols() - history;
+  const Index count = std::clamp<Index>(std::min(length / 64, 1024 / held.rows()), kFewest, 32);
+  std::vector<ScoreProducts> blocks(count);
+  const auto sum_block = [&](Index b) {
+    const Index first = b * length / count;
+    SignalRows block = held.middleCols(first, history + (b + 1) * length / count - first);
+    for (const Index t : outputs.held_outliers) {
+      // Marked again, so that no filter reaches across the gap.
+      if (t >= first && t < first + block.cols()) block(0, t - first) = 1e30F;
+    }
+    Execution one_thread(1);
+    blocks[b] = score_products(Samples(block, outputs.all.is_complex(), one_thread), scores.signals,
+                               outputs.limits, true);
+  };
+  Execution& execution = outputs.all.execution();
+  const double flops = static_cast<double>(held.size() * (4 * held.rows() + 200));
+  const Index wave = flops > 1e10 ? execution.n_threads() : count;
+  for (Index first = 0; first < count; first += wave) {
+    execution.for_each(std::min(wave, count - first), flops,
+                       [&](Index b) { sum_block(first + b); });
+    execution.poll();
+  }
+  return blocks;
+}
+
+}  // namespace
+
+NewtonStep newton_step(const Outputs& outputs, const ScoreSet& scores) {
+  const Index n = outputs.all.n_signals();
+  const std::vector<ScoreProducts> blocks = held_blocks(outputs, scores);
+  const Index n_blocks = std::ssize(blocks);
+  ScoreProducts total = blocks[0];
+  for (Index b = 1; b < n_blocks; ++b) add(total, blocks[b]);
+
+  const bool is_whole = outputs.held.cols() == outputs.all.size();
+  const ScoreProducts whole =
+      is_whole ? total : score_products(outputs.all, scores.signals, outputs.limits, false);
+  const Eigen::MatrixXd gradient =
+      (whole.products - whole.scores * whole.values.transpose() / whole.count) / whole.count;
+
+  NewtonStep result{
+      Eigen::MatrixXd::Zero(n, n), Eigen::MatrixXd::Zero(n, n),
+      is_whole ? std::ssize(outputs.held_outliers) : static_cast<Index>(whole.n_outliers)};
+  const double unbiased = static_cast<double>(n_blocks) / static_cast<double>(n_blocks - 1);
+  for (Index part = 0; part < outputs.all.rows() / n; ++part) {
+    const PairSolver solver(total, scores, part);
+    result.squared_step.array() += solver.step(gradient).square();
+    for (const ScoreProducts& block : blocks) {
+      const Eigen::MatrixXd deviation = block.products - block.count / total.count * total.products;
+      result.variance.array() +=
+          solver.step(deviation).square() * (unbiased / (total.count * whole.count));
+      outputs.all.execution().poll();
+    }
+  }
+  result.squared_step.diagonal().setZero();
+  result.variance.diagonal().setZero();
+  return result;
+}
+
+}  // namespace unbraid

@@ -1,0 +1,189 @@
+#include "quality/diagnosis/outputs.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "numeric/dense.hpp"
+#include "numeric/require.hpp"
+#include "whitening/channel_statistics.hpp"
+#include "whitening/whitening.hpp"
+
+namespace unbraid {
+namespace {
+
+constexpr Index kRuns = 16;
+// An outlier lies this many times beyond the hundredth of its row that is largest.
+constexpr float kOutlierFactor = 6;
+// Far above any signal, and with a square that float32 can hold.
+constexpr double kNoLimit = 1e15;
+
+template <class Scalar>
+bool spans_principal_components(const Matrix<Scalar>& span, const Matrix<Scalar>& rest,
+                                const Whitening<Scalar>& whitening) {
+  // Other tools take the principal components of the raw or of the standardised channels.
+  const Eigen::VectorXd deviation = whitening.backward.rowwise().stableNorm();
+  const Eigen::VectorXd raw = Eigen::VectorXd::Constant(deviation.size(), 1 / deviation.maxCoeff());
+  return std::ranges::any_of(
+      std::array{whitening.weights, raw, reciprocal(deviation)}, [&](const auto& weights) {
+        const Matrix<Scalar> patterns = weights.asDiagonal() * whitening.backward;
+        const Matrix<Scalar> inside = multiply(patterns, span).colwise().normalized();
+        const Matrix<Scalar> outside = multiply(patterns, rest).colwise().normalized();
+        return multiply<Scalar>(inside.adjoint(), outside).cwiseAbs().maxCoeff() < 1e-3;
+      });
+}
+
+// The unmixing matrix of the white signals, with unit rows.
+template <class Scalar>
+Matrix<Scalar> whitened(const Matrix<Scalar>& unmixing, const Whitening<Scalar>& whitening) {
+  require(unmixing.rows() <= whitening.rank, "there are ", unmixing.rows(),
+          " components, but the data's rank is only ", whitening.rank,
+          ", so some of them are ghosts or copies; fit again with at most ", whitening.rank);
+  Matrix<Scalar> rows = multiply(unmixing, whitening.backward);
+  for (Index k = 0; k < rows.rows(); ++k) {
+    const double norm = rows.row(k).stableNorm();
+    require(norm > 0, "component ", k, " is constant on this data");
+    rows.row(k) /= norm;
+  }
+  return rows;
+}
+
+// Independent sources do not peak together, and a source of spikes has more than a few. So a row
+// that is often far out on its own gets no limit.
+Eigen::VectorXd outlier_limits(const SignalRows& held, Index parts) {
+  const Index length = held.cols();
+  const Index step = (length / 4096) | 1;
+  Eigen::VectorXd limits(held.rows());
+  std::vector<std::vector<Index>> peaks(held.rows() / parts);
+  std::vector<int> n_peaking(length);
+  Eigen::ArrayXf size;
+  for (Index i = 0; i < std::ssize(peaks); ++i) {
+    size = held.row(parts * i).cwiseAbs();
+    if (parts == 2) size = size.max(held.row(2 * i + 1).transpose().array().abs());
+    Eigen::ArrayXf some = size(Eigen::seq(0, length - 1, step));
+    const Index above = std::min(some.size() / 4, std::max<Index>(some.size() / 100, 10));
+    std::nth_element(some.begin(), some.begin() + above, some.end(), std::greater{});
+    const float limit = kOutlierFactor * some(above);
+    limits.segment(parts * i, parts).setConstant(limit);
+    if (size.maxCoeff() <= limit) continue;
+    for (Index t = 0; t < length; ++t) {
+      if (size(t) <= limit) continue;
+      peaks[i].push_back(t);
+      ++n_peaking[t];
+    }
+  }
+  for (Index i = 0; i < std::ssize(peaks); ++i) {
+    const Index alone = std::ranges::count(peaks[i], 1, [&](Index t) { return n_peaking[t]; });
+    if ((alone >= 8 && 2 * alone > std::ssize(peaks[i])) || limits(parts * i) == 0) {
+      limits.segment(parts * i, parts).setConstant(kNoLimit);
+    }
+  }
+  return limits;
+}
+
+std::vector<Index> outliers_of(const SignalRows& held, const Eigen::VectorXd& limits) {
+  Eigen::RowVectorXf excess = Eigen::RowVectorXf::Zero(held.cols());
+  for (Index r = 0; r < held.rows(); ++r) {
+    excess = excess.array().max(held.row(r).array().abs() - static_cast<float>(limits(r)));
+  }
+  std::vector<Index> outliers;
+  for (Index t = 0; t < held.cols(); ++t) {
+    if (excess(t) > 0) outliers.push_back(t);
+  }
+  return outliers;
+}
+
+// Puts the long axis of a non-circular signal on the real one, and a square one's sides along both.
+Complex aligning_turn(const Eigen::Ref<const SignalRows>& parts) {
+  Complex second = 0;
+  Complex fourth = 0;
+  for (Index t = 0; t < parts.cols(); ++t) {
+    const double re = parts(0, t);
+    const double im = parts(1, t);
+    const Complex square(re * re - im * im, 2 * re * im);
+    second += square;
+    fourth += square * square;
+  }
+  const bool is_long = std::abs(second) > 0.2 * parts.squaredNorm();
+  return std::polar(1.0, is_long ? -std::arg(second) / 2 : -std::arg(-fourth) / 4);
+}
+
+// Makes one signal factor · (signal − offset), with the outliers left at zero.
+template <class Scalar>
+std::pair<Scalar, Scalar> standardise_held(Eigen::Ref<SignalRows> parts,
+                                           const std::vector<Index>& outliers) {
+  const auto count = static_cast<float>(parts.cols() - std::ssize(outliers));
+  parts(Eigen::indexing::all, outliers).setZero();
+  Eigen::Vector2f mean = Eigen::Vector2f::Zero();
+  float energy = 0;
+  for (Index r = 0; r < parts.rows(); ++r) {
+    mean(r) = parts.row(r).sum() / count;
+    parts.row(r).array() -= mean(r);
+    parts(r, outliers).setZero();
+    energy += parts.row(r).squaredNorm();
+  }
+  const float scale = energy > 0 ? std::sqrt(count / energy) : 1;
+  parts *= scale;
+  if constexpr (kIsComplex<Scalar>) {
+    const Complex turn = aligning_turn(parts);
+    const auto [c, s] = std::pair<float, float>(turn.real(), turn.imag());
+    const Eigen::RowVectorXf real = parts.row(0);
+    parts.row(0) = c * real - s * parts.row(1);
+    parts.row(1) = s * real + c * parts.row(1);
+    return {static_cast<double>(scale) * turn, Complex(mean(0), mean(1))};
+  } else {
+    return {scale, mean(0)};
+  }
+}
+
+}  // namespace
+
+template <class Scalar>
+Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
+                        Execution& execution) {
+  constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
+  const Whitening<Scalar> whitening = whiten<Scalar>(x, {}, execution);
+  const Index k = unmixing.rows();
+  const Index n = whitening.rank;
+  Matrix<Scalar> rows(n, n);
+  rows.topRows(k) = whitened(unmixing, whitening);
+  bool is_reduced = false;
+  if (k < n) {
+    const Matrix<Scalar> basis = complete_basis<Scalar>(rows.topRows(k).adjoint());
+    rows.bottomRows(n - k) = basis.rightCols(n - k).adjoint();
+    is_reduced =
+        spans_principal_components<Scalar>(basis.leftCols(k), basis.rightCols(n - k), whitening);
+  }
+  const Matrix<Scalar> full = multiply(rows, whitening.forward);
+  const Index count = std::clamp((Index{1} << 22) / (kParts * n), Index{1} << 13, Index{1} << 16);
+  const Samples raw = unmixed(x, whitening.mean, full, whitening.backward, execution);
+  SignalRows held = (count < raw.size() ? raw.subsample(count, 0, count / kRuns) : raw).collect();
+
+  Eigen::VectorXd limits = outlier_limits(held, kParts);
+  std::vector<Index> outliers = outliers_of(held, limits);
+  Vector<Scalar> factors(n);
+  Vector<Scalar> offsets(n);
+  execution.for_each(n, 30 * static_cast<double>(held.size()), [&](Index i) {
+    std::tie(factors(i), offsets(i)) =
+        standardise_held<Scalar>(held.middleRows(kParts * i, kParts), outliers);
+    // Room for the turn, so that no held sample becomes an outlier after all.
+    auto limit = limits.segment(kParts * i, kParts).array();
+    limit = ((limit + std::abs(offsets(i))) * std::abs(factors(i)) * kParts).min(kNoLimit);
+  });
+  // A ridge, since another tool's rows may repeat.
+  const Matrix<Scalar> gram =
+      multiply<Scalar>(rows, rows.adjoint()) + 1e-12 * Matrix<Scalar>::Identity(n, n);
+  const Vector<Scalar> mean =
+      whitening.mean + whitening.backward * (rows.adjoint() * solve<Scalar>(gram, offsets));
+  const Matrix<Scalar> standard = factors.asDiagonal() * full;
+  return {unmixed(x, mean, standard, whitening.backward, execution),
+          std::move(held),
+          std::move(outliers),
+          std::move(limits),
+          k,
+          is_reduced};
+}
+
+template Outputs prepare_outputs(const Matrix<double>&, const SampleStream&, Execution&);
+template Outputs prepare_outputs(const Matrix<Complex>&, const SampleStream&, Execution&);
+
+}  // namespace unbraid

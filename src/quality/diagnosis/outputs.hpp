@@ -1,0 +1,29 @@
+// The signals that a diagnosis looks at.
+#pragma once
+
+#include "passes/samples.hpp"
+
+namespace unbraid {
+
+/// The components, then white signals that fill the rest of the data's space. Outliers aside, each
+/// has zero mean and unit variance, and a complex one has its own axes on the real and imaginary.
+struct Outputs {
+  Samples all;
+  /// A bounded part of `all`, in long runs, with the outliers zeroed. All of it, if that is small.
+  SignalRows held;
+  /// Which held samples were zeroed.
+  std::vector<Index> held_outliers;
+  /// A sample is an outlier where any row exceeds its limit.
+  Eigen::VectorXd limits;
+  Index n_components = 0;
+  /// Whether the components span just the leading principal components. The fit then never searched
+  /// the rest of the space, whose sampling noise cannot have reached them.
+  bool is_reduced = false;
+};
+
+/// `x` and `execution` must outlive the result.
+template <class Scalar>
+Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
+                        Execution& execution);
+
+}  // namespace unbraid

@@ -1,0 +1,111 @@
+#include "quality/diagnosis/separation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "quality/diagnosis/newton_step.hpp"
+
+namespace unbraid {
+namespace {
+
+// tan² 22.5°: the median leakage of a pair that is turned at random.
+constexpr double kRandomLeak = 0.17;
+// A variance this low is more than a search can find in the noise of two Gaussian signals.
+constexpr double kResolvedVariance = 0.004;
+// 20 dB.
+constexpr double kResolvedLeak = 0.01;
+// 140 dB, the end of float32.
+constexpr double kLeastLeak = 1e-14;
+
+// A fit finds the least Gaussian directions of a Gaussian subspace, so the bar rises with its size.
+std::vector<Index> gaussian_looking(const Eigen::VectorXd& evidence, Index parts) {
+  std::vector<Index> members(evidence.size());
+  std::iota(members.begin(), members.end(), 0);
+  for (std::size_t before = 0; before != members.size();) {
+    before = members.size();
+    const double bar = 16 + static_cast<double>(parts) * (8 + 3 * static_cast<double>(before));
+    std::erase_if(members, [&](Index i) { return evidence(i) > bar; });
+  }
+  return members;
+}
+
+// The median of Σ_j (step² + variance · χ²₁) over the sources j of component i.
+double typical_leak(const NewtonStep& step, Index i, const Outputs& outputs,
+                    const Eigen::MatrixXd& floors) {
+  const Index k = outputs.n_components;
+  const Index searched = outputs.is_reduced ? k : step.variance.cols();
+  const Eigen::ArrayXd variance = step.variance.row(i).head(searched).cwiseMin(1);
+  Eigen::ArrayXd leaks = (variance + step.squared_step.row(i).head(searched).transpose().array());
+  leaks.head(k) = leaks.head(k).max(floors.row(i).transpose().array());
+  double leak = leaks.min(1.0).sum();
+  if (variance.sum() > 0) {
+    const double dof =
+        (outputs.all.is_complex() ? 2 : 1) / (variance / variance.sum()).square().sum();
+    leak -= variance.sum() * (1 - std::pow(1 - 2 / (9 * dof), 3));
+  }
+  // Towards the space that was never searched, only a step well beyond its own noise is leakage.
+  const Index rest = step.variance.cols() - searched;
+  const Eigen::ArrayXd noise = step.variance.row(i).tail(rest).cwiseMin(1);
+  const double beyond = step.squared_step.row(i).tail(rest).cwiseMin(1).sum() - noise.sum();
+  return leak + (beyond > 8 * noise.matrix().norm() ? beyond : 0);
+}
+
+// Even in a random blend of n sources, the strongest holds about 2 log(n) / n of the power.
+double to_sir_db(double leak, Index n_sources) {
+  const auto n = static_cast<double>(std::max<Index>(n_sources, 2));
+  return -10 * std::log10(std::clamp(leak, kLeastLeak, std::max(1.0, n / (2 * std::log(n)) - 1)));
+}
+
+}  // namespace
+
+template <class Scalar>
+Separation estimate_separation(const Outputs& outputs, bool may_use_time,
+                               const Eigen::MatrixXd& known_leaks) {
+  const Index k = outputs.n_components;
+  const SourceModels models = fit_source_models<Scalar>(outputs);
+  std::vector<NewtonStep> steps = {newton_step(outputs, models.marginal)};
+  if (models.temporal) steps.push_back(newton_step(outputs, *models.temporal));
+  Separation separation{Eigen::VectorXd(k), Eigen::VectorXd(k), {}, steps[0].n_outliers};
+
+  // Within a Gaussian pair the step and its scatter are both noise.
+  std::vector<Eigen::MatrixXd> floors(steps.size(), known_leaks);
+  const auto gaussian =
+      gaussian_looking(models.non_gaussianity.head(k), kIsComplex<Scalar> ? 2 : 1);
+  for (const Index i : gaussian) {
+    bool is_blend = false;
+    for (const Index j : gaussian) {
+      bool told_apart = i == j;
+      for (std::size_t s = 0; s < steps.size() && i != j; ++s) {
+        const double variance = std::max(steps[s].variance(i, j), steps[s].variance(j, i));
+        const double step = std::max(steps[s].squared_step(i, j), steps[s].squared_step(j, i));
+        if (variance > kResolvedVariance) {
+          floors[s](i, j) = std::max(floors[s](i, j), kRandomLeak);
+        } else if (s == 0 || (may_use_time && step < kResolvedLeak)) {
+          told_apart = true;
+        }
+      }
+      is_blend |= !told_apart;
+    }
+    if (is_blend) separation.unidentifiable.push_back(i);
+  }
+
+  // Each description overstates the leakage where it is less efficient than the fit was, or untrue.
+  const Index n = outputs.all.n_signals();
+  for (Index i = 0; i < k; ++i) {
+    double leak = std::numeric_limits<double>::infinity();
+    double noise = leak;
+    for (std::size_t s = 0; s < steps.size(); ++s) {
+      leak = std::min(leak, typical_leak(steps[s], i, outputs, floors[s]));
+      noise = std::min(noise, steps[s].variance.row(i).head(k).cwiseMin(1).sum());
+    }
+    separation.sir_db(i) = to_sir_db(leak, n);
+    separation.attainable_db(i) = to_sir_db(noise, n);
+  }
+  return separation;
+}
+
+template Separation estimate_separation<double>(const Outputs&, bool, const Eigen::MatrixXd&);
+template Separation estimate_separation<Complex>(const Outputs&, bool, const Eigen::MatrixXd&);
+
+}  // namespace unbraid

@@ -1,0 +1,127 @@
+#include "quality/diagnosis/source_models.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numeric/autoregression.hpp"
+#include "passes/sums/lagged_covariance.hpp"
+#include "quality/diagnosis/score_matching.hpp"
+
+namespace unbraid {
+namespace {
+
+// The level is followed where its logarithm correlates this much from one span to the next.
+constexpr double kPersistentLevel = 0.4;
+constexpr Index kShortestTemporal = 256;
+
+// Σ_τ |ρ(τ)|³: memory multiplies the variance of a Gaussian signal's higher moments by at most
+// this. The filter continues the autocorrelation past the lags that were measured.
+template <class Scalar>
+double memory_factor(const Vector<Scalar>& autocovariance, const Vector<Scalar>& taps) {
+  constexpr Index kLags = 1024;
+  const Index order = taps.size() - 1;
+  if (order == 0) return 1;
+  const Vector<Scalar> predictor = -taps.tail(order).reverse() / taps(0);
+  Vector<Scalar> rho(kLags);
+  rho.head(order + 1) = autocovariance.head(order + 1) / autocovariance(0);
+  for (Index lag = order + 1; lag < kLags; ++lag) {
+    rho(lag) = predictor.cwiseProduct(rho.segment(lag - order, order)).sum();
+    // Stay clear of subnormal numbers, which are slow.
+    if (std::norm(rho(lag)) < 1e-60) rho(lag) = 0;
+  }
+  return 2 * rho.cwiseAbs2().cwiseSqrt().cwiseMin(1).array().cube().sum() - 1;
+}
+
+// The prediction errors, without those that an outlier reaches.
+SignalRows prediction_errors(const Eigen::Ref<const SignalRows>& signal,
+                             const Eigen::VectorXcd& taps, const std::vector<Index>& outliers) {
+  const Index length = (signal.cols() - kScoreHistory) / kLevelSpan * kLevelSpan;
+  SignalRows errors(signal.rows(), length);
+  filter_signal(taps, {signal.data() + kScoreHistory, signal.outerStride(), signal.rows()}, length,
+                {errors.data(), length, errors.rows()});
+  for (const Index t : outliers) {
+    const Index first = std::clamp<Index>(t - kScoreHistory, 0, length);
+    const Index last = std::clamp<Index>(t - kScoreHistory + taps.size(), 0, length);
+    errors.middleCols(first, last - first).setZero();
+  }
+  return errors;
+}
+
+// Divides the errors by their level, if that persists.
+bool remove_level(SignalRows& errors) {
+  Eigen::ArrayXf gains(errors.cols() / kLevelSpan);
+  const Index n = gains.size();
+  if (n < 8) return false;
+  for (Index k = 0; k < n; ++k) {
+    gains(k) =
+        level_gain({errors.data(), errors.cols(), errors.rows()}, k * kLevelSpan, kLevelSpan);
+  }
+  const Eigen::ArrayXf swings = gains.log() - gains.log().mean();
+  const double persistence = (swings.head(n - 1) * swings.tail(n - 1)).sum();
+  const double needed = std::max(kPersistentLevel, 2.5 / std::sqrt(static_cast<double>(n)));
+  if (persistence <= needed * swings.square().sum()) return false;
+  for (Index k = 0; k < n; ++k) errors.middleCols(k * kLevelSpan, kLevelSpan) *= gains(k);
+  return true;
+}
+
+// Zeroed outliers would look like a sharp peak of the density.
+SignalRows without_zeroed(const Eigen::Ref<const SignalRows>& signal) {
+  std::vector<Index> kept;
+  for (Index t = 0; t < signal.cols(); ++t) {
+    if (signal(0, t) != 0) kept.push_back(t);
+  }
+  if (std::ssize(kept) < signal.cols() / 2) return signal;
+  return signal(Eigen::indexing::all, kept);
+}
+
+}  // namespace
+
+template <class Scalar>
+SourceModels fit_source_models(const Outputs& outputs) {
+  const Samples held(outputs.held, kIsComplex<Scalar>, outputs.all.execution());
+  constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
+  const Index n = held.n_signals();
+  const Index length = held.size();
+  Matrix<Scalar> autocovariance = autocovariances<Scalar>(held, kScoreHistory);
+  // An output can be silent in the held samples.
+  autocovariance.row(0).array() += 1e-9;
+  Matrix<Scalar> filters = Matrix<Scalar>::Zero(kScoreHistory + 1, n);
+  SourceModels models{{std::vector<SignalScore>(n), Eigen::MatrixXd::Ones(n, n)}, {}, {}};
+  models.non_gaussianity.resize(n);
+  std::vector<SignalScore> temporal(n);
+  const auto match = [&](const Eigen::Ref<const SignalRows>& signal) {
+    return outputs.held_outliers.empty() ? match_score(signal)
+                                         : match_score(without_zeroed(signal));
+  };
+
+  held.execution().for_each(n, 400 * static_cast<double>(outputs.held.size()), [&](Index i) {
+    const auto signal = outputs.held.middleRows(kParts * i, kParts);
+    const MatchedScore marginal = match(signal);
+    const Vector<Scalar> taps = prediction_error_filter<Scalar>(autocovariance.col(i), length);
+    filters.col(i).head(taps.size()) = taps;
+    // What chance gives the held samples does not grow with the others.
+    const double chance = 4.0 * kParts;
+    const double evidence = marginal.excess_information * static_cast<double>(length) /
+                            memory_factor<Scalar>(autocovariance.col(i), taps);
+    const double growth = static_cast<double>(outputs.all.size()) / static_cast<double>(length);
+    models.non_gaussianity(i) = evidence + (growth - 1) * std::max(0.0, evidence - 6 * chance);
+    models.marginal.signals[i].scores = marginal.scores;
+    if (length < kShortestTemporal) return;
+
+    temporal[i].taps = taps.template cast<Complex>();
+    SignalRows errors = prediction_errors(signal, temporal[i].taps, outputs.held_outliers);
+    temporal[i].follows_level = remove_level(errors);
+    const bool differs = temporal[i].follows_level || taps.size() > 1;
+    temporal[i].scores = differs ? match(errors).scores : marginal.scores;
+  });
+  held.execution().poll();
+  if (std::ranges::any_of(temporal, [](auto& s) { return s.follows_level || s.taps.size() > 1; })) {
+    models.temporal = {std::move(temporal), filtered_variances(filters, autocovariance)};
+  }
+  return models;
+}
+
+template SourceModels fit_source_models<double>(const Outputs&);
+template SourceModels fit_source_models<Complex>(const Outputs&);
+
+}  // namespace unbraid

@@ -1,0 +1,29 @@
+// Two descriptions of each output: by its values alone, and with its structure in time.
+#pragma once
+
+#include <optional>
+
+#include "passes/sums/score_products.hpp"
+#include "quality/diagnosis/outputs.hpp"
+
+namespace unbraid {
+
+struct ScoreSet {
+  std::vector<SignalScore> signals;
+  /// Entry (i, j) is the variance of output j after the filter of output i.
+  Eigen::MatrixXd filtered_variances;
+};
+
+struct SourceModels {
+  ScoreSet marginal;
+  /// Unset where no output has a spectrum or a changing level.
+  std::optional<ScoreSet> temporal;
+  /// The evidence in all samples that an output is not Gaussian: about χ² with four degrees of
+  /// freedom a row if it is, whatever its memory.
+  Eigen::VectorXd non_gaussianity;
+};
+
+template <class Scalar>
+SourceModels fit_source_models(const Outputs& outputs);
+
+}  // namespace unbraid
