@@ -102,6 +102,37 @@ bool within_noise(const Eigen::VectorXd& changes, const Samples& samples) {
          0.05 * static_cast<double>(samples.n_signals());
 }
 
+/// The textbook deflation, in which each row of `w` waits for those before it. Its first step is
+/// taken from the row as it is given.
+template <class Scalar>
+Solution<Scalar> deflate_in_turn(Matrix<Scalar> w, SampleLadder& ladder,
+                                 const FastIcaOptions& options, int max_iter, double tol) {
+  const auto moving_last_of = [&](const Matrix<Scalar>& rows) {
+    FixedPoint<Scalar> point(complete_basis<Scalar>(rows.adjoint()).adjoint(), options);
+    point.fix_rows(rows.rows() - 1);
+    point.prepare(ladder.rung());
+    return point;
+  };
+  FitSummary summary;
+  for (Index row = 0; row < w.rows(); ++row) {
+    const Matrix<Scalar> given = w.row(row).normalized();
+    FixedPoint<Scalar> first = moving_last_of(given);
+    first.step(ladder.for_pass());
+    w.row(row) = first.unmixing().row(0);
+    FixedPoint<Scalar> point = moving_last_of(w.topRows(row + 1));
+    double change = 1 - std::abs(point.unmixing().row(row).dot(given.row(0)));
+    record(summary, ladder.rung(), {first.contrast(), change});
+    for (int steps = 1; change >= tol && steps < max_iter; ++steps) {
+      point.step(ladder.for_pass());
+      change = point.changes()(0);
+      record(summary, ladder.rung(), {point.contrast(), change});
+    }
+    if (change >= tol) summary.stop_reason = StopReason::max_iter;
+    w.row(row) = point.unmixing().row(row);
+  }
+  return {std::move(w), std::move(summary)};
+}
+
 }  // namespace
 
 template <class Scalar>
@@ -126,21 +157,23 @@ Solution<Scalar> fastica(const Problem<Scalar>& problem) {
   const bool deflating = options.fastica.algorithm == FastIcaOptions::Algorithm::deflation;
   const Index n = problem.samples.n_signals();
 
-  Matrix<Scalar> start = problem.start;
-  if (start.size() == 0) {
-    start = random_rotation<Scalar>(n, options.random_state);
-  } else {
-    start =
-        deflating ? complete_basis<Scalar>(start.adjoint()).adjoint() : orthonormalise_rows(start);
+  // A caller's start is followed step by step on all the data, so that it ends in the optimum that
+  // other implementations reach from it. Real recordings have many.
+  const bool has_start = problem.start.size() != 0;
+  SampleLadder ladder(problem.samples, has_start ? problem.samples.size() : fewest_samples(n),
+                      options.random_state);
+  if (has_start && deflating) {
+    return deflate_in_turn(problem.start, ladder, options.fastica, max_iter, tol);
   }
-  FixedPoint<Scalar> point(std::move(start), options.fastica);
+  FixedPoint<Scalar> point(has_start ? orthonormalise_rows(problem.start)
+                                     : random_rotation<Scalar>(n, options.random_state),
+                           options.fastica);
   FitSummary summary;
   const auto step = [&](const Samples& samples) {
     point.step(samples);
     record(summary, samples, {point.contrast(), point.changes().maxCoeff()});
   };
 
-  SampleLadder ladder(problem.samples, fewest_samples(n), options.random_state);
   for (; !ladder.at_top(); ladder.climb()) {
     point.prepare(ladder.rung());
     for (int k = 0; k < 30 && summary.n_iter() < max_iter / 2; ++k) {

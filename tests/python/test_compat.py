@@ -185,3 +185,22 @@ def test_picard_agrees(kinds, parameters):
         assert K is None
     else:
         assert_same(K, their_K)
+
+
+@pytest.mark.parametrize("algorithm", ["parallel", "deflation"])
+def test_a_seed_leads_to_scikit_learns_optimum_among_many(algorithm):
+    X = mixture("l" * 12, 40_000, 6)  # more sources than channels
+    ours, theirs = (
+        ica(algorithm=algorithm, random_state=1).fit(X)
+        for ica in (compat.FastICA, sklearn.decomposition.FastICA)
+    )
+    order = alignment(ours.transform(X).T, theirs.transform(X).T)
+    assert_same(order @ ours.components_, theirs.components_)
+    assert ours.n_iter_ == theirs.n_iter_ < 200
+
+
+@pytest.mark.parametrize("ortho", [True, False])
+def test_picard_finds_nothing_to_improve(ortho):
+    X = mixture("l" * 12, 10_000, 6).T
+    W = compat.picard(X, ortho=ortho, random_state=0)[1]
+    assert python_picard.picard(X, ortho=ortho, w_init=W, tol=1e-5, return_n_iter=True)[-1] == 0

@@ -11,6 +11,7 @@ from unbraid.compat._whitened import (
     Whitened,
     component_count,
     fit_white,
+    nearest_rotation,
     padded,
     project,
     starting_matrix,
@@ -40,6 +41,8 @@ class FastICA(sklearn.decomposition.FastICA):
             mean, whitening = whitened.mean, whitened.matrix
             whitening = whitening * np.where(whitening[:, :1] < 0, -1, 1)
             white = project(X, mean, whitening[: whitened.rank])
+        if self.algorithm == "parallel":  # the library would scale the rows first
+            start = nearest_rotation(start)
         model = fit_white(
             white,
             start,
@@ -60,7 +63,7 @@ class FastICA(sklearn.decomposition.FastICA):
         components = unmixing @ whitening
         self.components_ = components.astype(X.dtype)
         self.mixing_ = np.linalg.pinv(components).astype(X.dtype)
-        self.n_iter_ = model.n_iter_
+        self.n_iter_ = _longest_run(model.history_[:, 1], self.tol, self.max_iter)
         self._unmixing = unmixing.astype(X.dtype)
         return project(X, mean, components) if compute_sources else None
 
@@ -71,6 +74,17 @@ class FastICA(sklearn.decomposition.FastICA):
         algorithm = "symmetric" if self.algorithm == "parallel" else "deflation"
         scale = {"alpha": float(alpha)} if self.fun == "logcosh" else {}
         return {"fun": self.fun, "algorithm": algorithm, **scale}
+
+
+def _longest_run(changes: Array, tol: float, max_iter: int) -> int:
+    """Deflation counts the steps of its slowest component. Each ends at `tol` or `max_iter`."""
+    longest = steps = 0
+    for change in changes:
+        steps += 1
+        longest = max(longest, steps)
+        if change < tol or steps == max_iter:
+            steps = 0
+    return longest
 
 
 def fastica(

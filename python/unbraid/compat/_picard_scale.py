@@ -5,7 +5,7 @@ import numpy as np
 from unbraid._samples import Array
 
 _MAX_STEPS = 60
-_TOLERANCE = 1e-5  # on the last Newton step; the error left is about its square
+_TOLERANCE = 5e-4  # on the last Newton step; the error left is about its square
 _ROUGH_SAMPLES = 4000
 
 
@@ -13,8 +13,8 @@ def likelihood_scales(sources: Array, fun: str, alpha: float, extended: bool) ->
     """For each column s, the c with E[ψ(cs) cs] = 1."""
     scales = []
     for column in sources.T:
-        source = np.ascontiguousarray(column, dtype=np.float64)
-        scale = 1 / np.sqrt(np.mean(source**2))
+        source = np.ascontiguousarray(column, dtype=np.float32)
+        scale = 1 / float(np.sqrt(np.mean(source**2)))
         for part in (source[:: max(len(source) // _ROUGH_SAMPLES, 1)], source):
             scale = _solve(part, scale, fun, alpha, extended)
         scales.append(scale)
