@@ -3,6 +3,7 @@
 A threshold left as None takes the library's default. Everything is checked when the fit starts.
 """
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -43,6 +44,12 @@ class Sector:
     array: LinearArray
     low_deg: float
     high_deg: float
+
+    def __post_init__(self) -> None:
+        if isinstance(self.array, LinearArray) and self.array.ambiguity:
+            warnings.warn(
+                f"{self.array.ambiguity}, so a sector also holds its aliases", stacklevel=3
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,8 +91,9 @@ Vector<double> LinearArray::directions(const Matrix<Complex>& mixing) const {
   require(mixing.allFinite(), "mixing contains NaN or infinity");
   Vector<double> degrees(mixing.cols());
   for (Index k = 0; k < mixing.cols(); ++k) {
-    require(!mixing.col(k).isZero(0), "column ", k, " of mixing is zero, so it has no direction");
-    degrees(k) = to_degrees(best_lead(mixing.col(k).stableNormalized(), spacing) / spacing);
+    const double largest = mixing.col(k).cwiseAbs().maxCoeff();
+    require(largest > 0, "column ", k, " of mixing is zero, so it has no direction");
+    degrees(k) = to_degrees(best_lead(mixing.col(k) * (1 / largest), spacing) / spacing);
   }
   return degrees;
 }

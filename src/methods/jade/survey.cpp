@@ -18,10 +18,12 @@ namespace {
 
 constexpr Index kSubsamplePerSignal = 400;
 constexpr double kShareOfError = 0.5;
+// Rounds that sources take to emerge from a random start.
+constexpr int kEmergenceRounds = 10;
 // Rounds after which steps are halved, since a column that still moves is likely to oscillate.
-constexpr int kUndampedRounds = 12;
+constexpr int kUndampedRounds = 16;
 // Rounds after which a source that has not shown itself is taken to be absent.
-constexpr int kSearchRounds = 24;
+constexpr int kSearchRounds = 30;
 // A column is not affected by weaker ones, so only this many more are kept up to date.
 constexpr Index kSpareColumns = 4;
 
@@ -112,6 +114,8 @@ Eigen::VectorXd advance(Survey<Scalar>& survey, Index count, bool damped, const 
   return turn;
 }
 
+// From a random start, every column moves until no further source emerges. Later only those move
+// that bear on the chosen ones.
 template <class Scalar>
 void iterate(Survey<Scalar>& survey, const Samples& samples, const Eigen::MatrixXd& second,
              const std::vector<Quadric<Scalar>>& quadrics, const SearchLimits& limits) {
@@ -120,20 +124,26 @@ void iterate(Survey<Scalar>& survey, const Samples& samples, const Eigen::Matrix
   const auto all_found = [&] {
     return std::ranges::count_if(survey.choice, [](Index k) { return k >= 0; }) == n_wanted;
   };
+  bool emerging = survey.choice.empty();
   for (int round = 0; round < limits.max_steps; ++round) {
-    const Index count =
-        all_found() ? std::min(size, std::ranges::max(survey.choice) + 1 + kSpareColumns) : size;
+    const Index count = all_found() && !emerging
+                            ? std::min(size, std::ranges::max(survey.choice) + 1 + kSpareColumns)
+                            : size;
+    const auto known = std::ranges::count(survey.is_source, true);
     const Eigen::VectorXd turn = advance(survey, count, round >= kUndampedRounds, samples, second);
     choose(survey, quadrics, samples);
     samples.execution().poll();
+    emerging = emerging &&
+               (round < kEmergenceRounds || std::ranges::count(survey.is_source, true) > known);
+
     double chosen_turn = 0;
     double any_turn = 0;
     for (Index k = 0; k < size; ++k) {
       if (survey.is_source[k]) any_turn = std::max(any_turn, turn(k));
       if (std::ranges::count(survey.choice, k) > 0) chosen_turn = std::max(chosen_turn, turn(k));
     }
-    const bool exhausted = round >= kSearchRounds || (any_turn > 0 && any_turn <= limits.tol);
-    survey.converged = chosen_turn <= limits.tol && (all_found() || exhausted);
+    const bool exhausted = round >= kSearchRounds || any_turn <= limits.tol;
+    survey.converged = !emerging && chosen_turn <= limits.tol && (all_found() || exhausted);
     if (survey.converged) return;
   }
 }
