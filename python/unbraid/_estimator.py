@@ -30,8 +30,7 @@ class _OfModel(Generic[_Value]):
     def __get__(self, ica: "ICA | None", owner: type) -> _Value:
         if ica is None:
             return self  # type: ignore[return-value]
-        check_is_fitted(ica)
-        return getattr(ica.model_, self.name)
+        return getattr(ica._fitted(), self.name)
 
     def __set__(self, ica: "ICA", value: _Value) -> None:
         setattr(ica.model_, self.name, value)
@@ -125,8 +124,7 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def inverse_transform(self, X: Data, *, out: Any = None) -> Any:
         """The channels that the sources `X` add up to."""
-        check_is_fitted(self)
-        return self.model_.inverse_transform(X, out=out, n_threads=self.n_threads)
+        return self._fitted().inverse_transform(X, out=out, n_threads=self.n_threads)
 
     def remove(self, X: Data, components: Iterable[int], *, out: Any = None) -> Any:
         """`X` less the listed components. What lies outside them is kept."""
@@ -140,24 +138,33 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def save(self, path: PathLike) -> None:
         """Write the model file, which `unbraid.load` and the command line read."""
-        check_is_fitted(self)
-        self.model_.save(path)
+        self._fitted().save(path)
 
     def to_eeglab(self, path: PathLike) -> None:
         """Write `icaweights`, `icasphere` and `icawinv` to a MAT file."""
-        check_is_fitted(self)
-        self.model_.to_eeglab(path)
+        self._fitted().to_eeglab(path)
+
+    def _fitted(self) -> Model:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self.model_
 
     def _checked(self, X: Data) -> Array | Reader:
-        check_is_fitted(self)
+        model = self._fitted()
         samples = as_samples(X)
         self._check_features(X, samples, reset=False)
-        self.model_.check_channel_names(X)
+        model.check_channel_names(X)
         return samples
 
     def _check_features(self, X: Data, samples: Array | Reader, reset: bool) -> None:
-        described = X if hasattr(X, "columns") else np.empty((1, samples.shape[1]))
-        validate_data(self, described, reset=reset, skip_check_array=True)
+        n_channels = samples.shape[1]
+        if reset:
+            self.n_features_in_ = n_channels
+        has_columns = hasattr(X, "columns")
+        # Only where it can have something to say: on small data it takes longer than the fit.
+        if has_columns or "feature_names_in_" in vars(self) or n_channels != self.n_features_in_:
+            described = X if has_columns else np.empty((1, n_channels))
+            validate_data(self, described, reset=reset, skip_check_array=True)
 
     @property
     def _n_features_out(self) -> int:
