@@ -132,7 +132,7 @@ def _around_gaps(
     try:
         return step(block)
     except ValueError:
-        gaps = ~np.isfinite(block).all(axis=1)
+        gaps = np.asarray(~np.isfinite(block).all(axis=1))
         spans = recording.good_spans()
         if not gaps.any() or any(
             gaps[max(0, a - start) : max(0, b - start)].any() for a, b in spans

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from unbraid.io.rows import Array, LazyRows, Rows
+from unbraid.io.rows import Array, LazyRows, Rows, by_channel
 
 HAMMING_WIDTH = 3.3
 """A Hamming-windowed filter of n taps has a transition this many n-ths of the sample rate wide."""
@@ -36,13 +36,13 @@ def filtered(rows: Rows, taps: Array) -> Rows:
 
     def fetch(start: int, stop: int) -> Array:
         first, last = max(0, start - half), min(n_samples, stop + half)
-        signals = rows[first:last].T.astype(complex if is_complex else float, order="C")
+        signals = by_channel(rows[first:last], complex if is_complex else float).T
         _require_finite(signals)
         margins = (half - (start - first), half - (last - stop))
         if any(margins):
             signals = np.pad(signals, ((0, 0), margins), mode="reflect", reflect_type="odd")
         # The filter ignores an offset, and without one a flat channel comes out exactly zero.
-        signals -= signals[:, :1].copy()
+        signals = signals - signals[:, :1]
         if is_complex:
             return (_convolve(signals.real, taps) + 1j * _convolve(signals.imag, taps)).T
         return _convolve(signals, taps).T

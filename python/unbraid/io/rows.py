@@ -18,6 +18,7 @@ from unbraid._samples import Array as Array
 
 BLOCK_BYTES = 4 << 20
 """Large enough to hide the cost of a call, small enough to stay in the cache."""
+STRIP_ROWS, STRIP_BYTES = 64, 32 << 10
 IN_MEMORY_BYTES = 128 << 20
 """Data up to this size is read once and kept."""
 
@@ -108,10 +109,25 @@ def value_range(rows: Rows) -> tuple[Array, Array]:
     """Each channel's least and greatest value."""
     low, high = np.full(rows.shape[1], np.inf), np.full(rows.shape[1], -np.inf)
     for block in blocks(rows):
-        # NumPy reduces a contiguous axis many times as fast as a few interleaved channels.
-        channels = np.ascontiguousarray(block.T)
-        low, high = np.minimum(low, channels.min(axis=1)), np.maximum(high, channels.max(axis=1))
+        if block.flags.c_contiguous and len(block) > STRIP_ROWS:
+            # NumPy is slow on short rows, so reduce long ones first.
+            whole = len(block) - len(block) % STRIP_ROWS
+            folded = block[:whole].reshape(-1, STRIP_ROWS * len(low))
+            ends = np.stack([folded.min(axis=0), folded.max(axis=0)]).reshape(-1, len(low))
+            block = np.vstack([ends, block[whole:]])
+        low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
     return low, high
+
+
+def by_channel(block: Array, dtype: DTypeLike = None) -> Array:
+    """`block` in column order. Strips that fit in the cache turn several times as fast."""
+    if block.flags.f_contiguous:
+        return block.astype(dtype or block.dtype, copy=False)
+    turned = np.empty(block.shape, dtype or block.dtype, order="F")
+    length = max(STRIP_ROWS, STRIP_BYTES // block[0].nbytes)
+    for start in range(0, len(block), length):
+        turned[start : start + length] = block[start : start + length]
+    return turned
 
 
 def stored_rows(
@@ -120,7 +136,7 @@ def stored_rows(
     shape: tuple[int, int],
     dtype: np.dtype[Any],
     *,
-    by_channel: bool = False,
+    column_order: bool = False,
 ) -> LazyRows:
     """Plain numbers from the position of `file` on. The result owns the file.
 
@@ -137,8 +153,8 @@ def stored_rows(
             raise ValueError(f"{name} is truncated: it ended while being read")
 
     def fetch(start: int, stop: int) -> Array:
-        block = np.empty((stop - start, n_channels), dtype, order="F" if by_channel else "C")
-        if by_channel:
+        block = np.empty((stop - start, n_channels), dtype, order="F" if column_order else "C")
+        if column_order:
             for channel in range(n_channels):
                 fill(block[:, channel], channel * n_samples + start)
         else:

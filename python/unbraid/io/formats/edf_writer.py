@@ -52,6 +52,7 @@ def _write_new(path: Path, recording: Recording, low: Array, high: Array) -> lis
     rate, notes = recording.sample_rate, []
     assert rate is not None
     is_bdf = format_of(path) == "bdf"
+    file_type: Any
     file_type, signal_type = (
         (edfio.Bdf, edfio.BdfSignal) if is_bdf else (edfio.Edf, edfio.EdfSignal)
     )

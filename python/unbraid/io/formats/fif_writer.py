@@ -10,9 +10,9 @@ import mne
 import numpy as np
 
 from unbraid.io.recording import Recording
-from unbraid.io.rows import Array, Rows, block_length
+from unbraid.io.rows import Array, Rows, block_length, by_channel
 
-BUFFER_SAMPLES = 1024
+BUFFER_SAMPLES = 4096
 """FIF stores, and MNE handles, the samples in buffers. Short ones cost time."""
 
 
@@ -21,7 +21,7 @@ class _StreamedRaw(mne.io.BaseRaw):  # type: ignore[misc]
 
     def __init__(self, info: Any, rows: Rows, first_sample: int) -> None:
         length = block_length(rows)
-        block_at = lru_cache(maxsize=1)(lambda k: rows[k * length : (k + 1) * length])
+        block_at = lru_cache(maxsize=1)(lambda k: by_channel(rows[k * length : (k + 1) * length]))
         super().__init__(
             info,
             first_samps=[first_sample],

@@ -19,7 +19,7 @@ from unbraid.io.formats import arrays
 from unbraid.io.formats.time_columns import is_clock
 from unbraid.io.joining import join
 from unbraid.io.recording import Channel, ReadOptions, Recording, listing, unique_names
-from unbraid.io.rows import Array
+from unbraid.io.rows import Array, by_channel
 
 RATE_NAME = re.compile(r"fs|srate|sfreq|fsample|sampl(e|ing)_?(rate|freq(uency)?)", re.IGNORECASE)
 LABELS_NAME = re.compile(r"(ch|chan|channel)_?(names|labels)|labels?|channels", re.IGNORECASE)
@@ -58,15 +58,19 @@ def read(path: Path, options: ReadOptions) -> Recording:
 def write(path: Path, recording: Recording) -> list[str]:
     """Data from a MAT 5 file goes back into its variables, beside all the others."""
     data, notes = recording.data[:], []
-    variables = _restored(*recording.origin["mat"], data) if "mat" in recording.origin else None
+    source, stored = recording.origin.get("mat", (None, None))
+    variables = _restored(source, stored, data) if source else None
     if variables is None:
-        variables = {"data": data, "channel_names": np.array(recording.channel_names, object)}
+        variables = {
+            "data": by_channel(data),
+            "channel_names": np.array(recording.channel_names, object),
+        }
         if any(channel.unit for channel in recording.channels):
             variables["channel_units"] = np.array([c.unit for c in recording.channels], object)
             variables["channel_types"] = np.array([c.type for c in recording.channels], object)
         if recording.sample_rate:
             variables["sample_rate"] = recording.sample_rate
-        if "mat" in recording.origin:
+        if source:
             notes.append("The signals are in the variable data; the input's others are not copied.")
     with path.open("wb") as file:
         scipy.io.savemat(file, variables, long_field_names=True)

@@ -42,7 +42,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     stream = path.open("rb")
     stream.seek(offset)
     rows = stored_rows(
-        stream, "it", (n_samples, n_channels), dtype, by_channel=fortran_order != transposed
+        stream, "it", (n_samples, n_channels), dtype, column_order=fortran_order != transposed
     )
     return replace(arrays.from_rows(rows, shape, axes, options.layout), format="npy")
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import io
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -24,7 +24,8 @@ ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 """The apostrophe that keeps a written name from being a formula."""
 NOTES_NAME = re.compile(r"comment|note|remark", re.IGNORECASE)
-SAMPLE_ROWS = 500
+NUMBER_STARTS = frozenset("-0123456789")
+SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ def read(path: Path, options: ReadOptions) -> Recording:
         raise ValueError(f"the decimal mark must be . or , and not {options.decimal!r}")
     lines = _lines(path)
     table = table_layout.find_layout(lines)
-    body = [line for line in lines[table.first_row :] if line[:1].isdigit() or not is_blank(line)]
+    body = [
+        line for line in lines[table.first_row :] if line[:1] in NUMBER_STARTS or not is_blank(line)
+    ]
     sample = [cells(line, table.delimiter) for line in body[:: 1 + len(body) // SAMPLE_ROWS]]
     by_column = [[row[c] for row in sample if c < len(row) and row[c]] for c in range(table.width)]
     headings = [FORMULA_GUARD.sub("", name) for name in table.header or [""] * table.width]
@@ -84,7 +87,9 @@ def _lines(path: Path) -> list[str]:
     text = str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
     if "\0" in text:
         raise ValueError("it is binary, not a text table")
-    return io.StringIO(text.lstrip("\ufeff"), newline=None).read().split("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").split("\n")
 
 
 def _holds_numbers(column: Sequence[str], heading: str, n_rows: int) -> bool:
@@ -107,7 +112,9 @@ def _values(
         plain = body if decimal == "." else (_plain(line, ",") for line in body)
         try:
             # Unused columns are read too, so that NumPy checks the length of every row.
-            unused = {c: lambda _: 0.0 for c in range(table.width) if c not in numeric}
+            unused: dict[int | str, Any] = {
+                c: lambda _: 0.0 for c in range(table.width) if c not in numeric
+            }
             data = np.loadtxt(
                 plain, dtype, None, table.delimiter, unused or None, ndmin=2, quotechar='"'
             )
@@ -130,7 +137,7 @@ def _values_cell_by_cell(
     separator = "[" + ("," if decimal == "." else ".") + "' \xa0\u202f]"
     grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}({separator}\d{{3}})+([{decimal}]\d*)?")
     foreign = "," if decimal == "." else "."
-    data = np.empty((len(lines) - table.first_row, len(numeric)), dtype)
+    data: Array = np.empty((len(lines) - table.first_row, len(numeric)), dtype)
     count = 0
     for number, line in enumerate(lines[table.first_row :], table.first_row + 1):
         row = [] if is_blank(line) else cells(line, table.delimiter)
