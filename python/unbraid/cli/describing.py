@@ -85,9 +85,7 @@ def _reference(text: str, signals: Signals) -> rows.Array:
                 f"has {len(picks)} of {other.n_samples}"
             )
         signal = rows.columns(other.data, picks)
-    # In the recording's own blocks, since each row read brings all of its channels.
-    pieces = rows.blocks(signals.treated_alike(signal), 4 * rows.block_length(recording.data))
-    return np.concatenate([piece[:, 0] for piece in pieces])
+    return np.concatenate([block[:, 0] for block in rows.blocks(signals.treated_alike(signal))])
 
 
 def _pattern(text: str, n_channels: int) -> rows.Array:

@@ -64,7 +64,7 @@ def demo(output: Path | None, method: str | None, seed: int | None, console: Con
 def independence(source: Input, plain: bool, threads: int | None, console: Console) -> None:
     chosen = signals.choose(source, console)
     with signals.locating_gaps(chosen.recording, chosen.picks):
-        data = chosen.prepared(chosen.picks, None, console)
+        data = chosen.prepared(None, console)
         console.working("Testing")
         result = unbraid.independence_test(
             data, level="plain" if plain else "robust", n_threads=threads

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import unbraid
 from unbraid._model import Model
 from unbraid.cli import applying, fitting
@@ -51,12 +53,12 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
     ):
         if wanted:
             keywords["constraints"] = wanted.constraints(signals)
-        data = signals.prepared(signals.picks, stage, console)
+        data = signals.prepared(stage, console)
         model = fitting.fit(signals, data, keywords, console)
         input_signals.describe(signals, console)
         _summarise(model, wanted, array, console)
         console.working("Diagnosing")
-        diagnosis = model.diagnose(data, n_threads=settings.threads)
+        diagnosis = model.diagnose(data, n_threads=settings.threads, progress=console.iteration)
         console.say(str(diagnosis), diagnosis=diagnosis.to_dict())
         if settings.stability:
             stability = unbraid.stability(model, data, progress=console.iteration, **keywords)
@@ -79,7 +81,7 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
                 sample_rate=recording.sample_rate,
                 channel_names=signals.names,
                 info=_measurement_info(signals),
-                references=_references(signals, stage, console),
+                references=_references(signals, stage),
                 array=array,
                 audio=recording.format == "wav" or ending in ("wav", "flac"),
                 clean_command=_clean_command(source, recording, outputs["model"]),
@@ -126,7 +128,7 @@ def _measurement_info(signals: Signals) -> Any:
     return mne.pick_info(measurement_info(signals.recording), signals.picks, verbose="error")
 
 
-def _references(signals: Signals, scratch: Path, console: Console) -> dict[str, tuple[str, Any]]:
+def _references(signals: Signals, scratch: Path) -> dict[str, tuple[str, Any]]:
     """The EOG and ECG channels, known by type or by name."""
     channels = signals.recording.channels
     kinds = {
@@ -137,11 +139,13 @@ def _references(signals: Signals, scratch: Path, console: Console) -> dict[str, 
     }
     if not kinds or set(signals.picks) <= set(kinds):
         return {}
-    data = signals.prepared(list(kinds), scratch, console)
-    return {
-        channels[k].name: (kind, rows.columns(data, [column]))
-        for column, (k, kind) in enumerate(kinds.items())
-    }
+    stored = rows.computed_once(rows.columns(signals.recording.data, list(kinds)), scratch)
+    references = {}
+    for column, (k, kind) in enumerate(kinds.items()):
+        signal = rows.columns(stored, [column])
+        if np.isfinite(rows.value_range(signal)).all():
+            references[channels[k].name] = (kind, signals.treated_alike(signal))
+    return references
 
 
 def _clean_command(source: Input, recording: Recording, model: Path) -> list[str]:

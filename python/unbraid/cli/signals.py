@@ -56,9 +56,9 @@ class Signals:
             spans = [highpass.filtered(span, self._taps()) for span in spans]
         return rows.end_to_end(spans)
 
-    def prepared(self, picks: Sequence[int], scratch: Path | None, console: Console) -> Rows:
-        """These channels, treated alike and cheap to read many times."""
-        data = self.treated_alike(rows.columns(self.recording.data, picks))
+    def prepared(self, scratch: Path | None, console: Console) -> Rows:
+        """The chosen channels, cut, filtered and cheap to read many times."""
+        data = self.treated_alike(rows.columns(self.recording.data, self.picks))
         if not self.highpass_hz and (
             isinstance(data, np.ndarray)
             or (self.recording.format == "npy" and not rows.is_small(data))

@@ -80,7 +80,13 @@ def columns(rows: Rows, picks: Sequence[int]) -> Rows:
     picks = list(picks)
     if picks == list(range(rows.shape[1])):
         return rows
-    return LazyRows((rows.shape[0], len(picks)), rows.dtype, lambda a, b: rows[a:b][:, picks])
+
+    def fetch(start: int, stop: int) -> Array:
+        # Block by block, since a few channels of many rows bring all the other channels along.
+        pieces = [block[:, picks] for block in blocks(span(rows, start, stop))]
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+    return LazyRows((rows.shape[0], len(picks)), rows.dtype, fetch)
 
 
 def side_by_side(parts: Sequence[Rows]) -> Rows:

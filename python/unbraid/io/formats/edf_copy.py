@@ -30,7 +30,9 @@ def write(path: Path, recording: Recording, low: Array, high: Array) -> None:
     ordinary = [k for k, label in enumerate(labels) if label[1:].strip() != b"DF Annotations"]
     edf = parse(header + bytes(int(starts[-1])), source.is_bdf)
     signals = [edf.signals[k] for k in source.signals]
-    changed = recording.origin.get("changed", range(len(signals)))
+    # MNE reads only the low bits of a trigger, so triggers are always copied.
+    measured = [k for k, channel in enumerate(recording.channels) if channel.type != "stim"]
+    changed = recording.origin.get("changed", measured)
     for k in changed:
         _widen(signals[k], low[k] / source.scales[k], high[k] / source.scales[k])
     per_record = signals[0].samples_per_data_record

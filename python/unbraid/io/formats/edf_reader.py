@@ -72,11 +72,11 @@ def read(path: Path, options: ReadOptions) -> Recording:
     if present < stated:
         raise ValueError(f"it is truncated: {present:,} of {stated:,} data records are there")
     any_volts = any(_is_voltage(signals[k]) for k in kept)
-    channels = [
-        _typed(channel, signals[k], any_volts)
-        for channel, k in zip(recording.channels, kept, strict=True)
-    ]
     scales = raw._raw_extras[0]["units"]
+    channels = [
+        _typed(channel, signals[k], scale, any_volts)
+        for channel, k, scale in zip(recording.channels, kept, scales, strict=True)
+    ]
     source = EdfSource(path, header, name == "bdf", raw.info["sfreq"], kept, scales)
     note = f"Left out (not sampled at {rate:g} Hz): {listing(list(others))}."
     return replace(
@@ -134,11 +134,11 @@ def _is_voltage(signal: Any) -> bool:
     return bool(signal.physical_dimension.upper().endswith("V"))
 
 
-def _typed(channel: Channel, signal: Any, any_volts: bool) -> Channel:
+def _typed(channel: Channel, signal: Any, scale: float, any_volts: bool) -> Channel:
     """MNE calls every signal EEG in volts. The label and the unit say more."""
     unit = signal.physical_dimension
     if channel.type == "stim" or TRIGGER_NAME.search(channel.name):
         return replace(channel, type="stim", unit="")
     is_eeg = _is_voltage(signal) or not (unit or any_volts)
     kind = LABEL_TYPES.get(channel.name.lower().partition(" ")[0], "eeg" if is_eeg else "misc")
-    return replace(channel, type=kind, unit="V" if _is_voltage(signal) else unit)
+    return replace(channel, type=kind, unit=unit if scale == 1 else "V")

@@ -29,7 +29,9 @@ def read(path: Path, _options: ReadOptions) -> Recording:
         raw, name = open_raw(mne.io.read_raw_brainvision, path), "brainvision"
         _require_whole_brainvision(raw)
     else:
-        raw, name = open_raw(mne.io.read_raw_fif, path, allow_maxshield="yes"), "fif"
+        # A compressed file would be unpacked from its start for every block.
+        raw = open_raw(mne.io.read_raw_fif, path, allow_maxshield="yes", preload=ending == ".gz")
+        name = "fif"
     recording = replace(from_raw(raw), format=name)
     recording.data[-1:]  # A truncated file fails here, and not after a long fit.
     return recording
