@@ -231,6 +231,17 @@ def test_a_new_edf_holds_events_and_trigger_codes(tmp_path, length, rate):
     assert raw.n_times == length or raw.annotations.description[-1] == "BAD_ACQ_SKIP"
 
 
+def test_a_pause_in_an_edf_is_a_break_and_later_events_stay_on_their_samples(tmp_path):
+    signals = [edfio.EdfSignal(X[:, k], 100, label=f"c{k}") for k in range(3)]
+    content = edfio.Edf(signals, annotations=[edfio.EdfAnnotation(7.5, 1, "BAD")]).to_bytes()
+    content = content.replace(b"EDF+C", b"EDF+D").replace(b"+7.5\x15", b"+67.\x15")
+    for second in (6, 8, 9):
+        content = content.replace(b"+%d\x14\x14\0\0" % second, b"+6%d\x14\x14\0" % second)
+    content = content.replace(b"+7\x14\x14\0+67.", b"+67\x14\x14\0+67")
+    (tmp_path / "x.edf").write_bytes(content)
+    assert io.read(tmp_path / "x.edf").good_spans() == [(0, 600), (600, 700), (800, 1000)]
+
+
 def test_runs_are_joined_by_name_and_single_files_as_channels(tmp_path):
     io.write(tmp_path / "a.fif", recording())
     flipped = recording(X[:, ::-1], events=[io.Event(100, 50, "BAD_move")])

@@ -11,15 +11,17 @@ from typing import Any
 
 import edfio
 import mne
+import numpy as np
 
 from unbraid.io.channels import TRIGGER_NAME
 from unbraid.io.formats import neuro
-from unbraid.io.recording import Channel, ReadOptions, Recording, listing, unique_names
+from unbraid.io.recording import Channel, Event, ReadOptions, Recording, listing, unique_names
 from unbraid.io.rows import Array
 
 FIELD_BYTES = 256
 """The header has this many bytes for the file, and as many for each signal."""
 HEADER_SIZE = slice(184, 192)
+VARIANT = slice(192, 197)
 RECORD_COUNT = slice(236, 244)
 LABEL_TYPES = {
     **{name: name for name in ("eeg", "seeg", "ecog", "dbs", "eog", "ecg", "emg", "resp")},
@@ -71,6 +73,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
     present = raw.n_times // signals[kept[0]].samples_per_data_record
     if present < stated:
         raise ValueError(f"it is truncated: {present:,} of {stated:,} data records are there")
+    if header[VARIANT].endswith(b"+D"):
+        recording = replace(recording, events=_events_across_pauses(path, name == "bdf", rate))
     any_volts = any(_is_voltage(signals[k]) for k in kept)
     scales = raw._raw_extras[0]["units"]
     channels = [
@@ -112,6 +116,26 @@ def _open(path: Path, name: str, exclude: list[str]) -> Any:
             raise
         # MNE's own advice for annotations that break the standard's rule of UTF-8.
         return neuro.open_raw(reader, path, encoding="latin1", **arguments)
+
+
+def _events_across_pauses(path: Path, is_bdf: bool, rate: float) -> list[Event]:
+    """In EDF+D the clock runs on between records. MNE would place later annotations too late."""
+    edf: Any = edfio.read_bdf(path) if is_bdf else edfio.read_edf(path)
+    stamps = edf._timekeeping_signal.digital.reshape(edf.num_data_records, -1)
+    onsets = np.array([float(stamp.tobytes().partition(b"\x14")[0]) for stamp in stamps])
+    onsets = (onsets - onsets[0]) * rate
+    per_record = round(edf.data_record_duration * rate)
+
+    def sample_at(seconds: float) -> float:
+        record = max(0, int(np.searchsorted(onsets, seconds * rate, "right")) - 1)
+        return float(record * per_record + min(seconds * rate - onsets[record], per_record))
+
+    pauses = np.flatnonzero(np.diff(onsets) > per_record + 0.5) + 1
+    events = [Event(int(record) * per_record, 0, "EDGE boundary") for record in pauses]
+    for onset, duration, text in edf.annotations:
+        start = sample_at(onset)
+        events.append(Event(start, sample_at(onset + (duration or 0)) - start, text))
+    return events
 
 
 def _main_rate(labels: list[str], rates: list[float], wanted: Sequence[str]) -> float:
