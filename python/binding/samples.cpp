@@ -40,7 +40,7 @@ nb::object to_numpy(const SampleBlock& block) {
   return nb::cast(array, nb::rv_policy::reference);
 }
 
-/// An `unbraid._samples.Reader`.
+/// An `unbraid._readers.Reader`.
 template <class Scalar>
 class ReaderSource final : public BasicSampleSource<Scalar> {
  public:

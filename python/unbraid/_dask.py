@@ -1,6 +1,5 @@
 """Dask arrays as samples: the passes run where the chunks lie, and only their sums come back."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ import dask.array as da
 import numpy as np
 
 from unbraid import _core
-from unbraid._samples import Array, RemoteReader, as_block, matrix_shape, sample_type
+from unbraid._readers import Array, RemoteReader, as_block, matrix_shape, pieces, sample_type
 
 if TYPE_CHECKING:
     from unbraid._streaming import RowMap
@@ -93,11 +92,8 @@ class DaskReader(RemoteReader):
 
     def _pieces(self, start: int, stop: int) -> Iterator[tuple[Any, slice, int]]:
         """Each chunk with samples in [start, stop): those rows of it, and the first's position."""
-        while start < stop:
-            index = bisect_right(self.starts, start) - 1
-            offset, end = self.starts[index], min(stop, self.starts[index + 1])
-            yield self.chunks[index], slice(start - offset, end - offset), start
-            start = end
+        for index, first, end in pieces(self.starts, start, stop):
+            yield self.chunks[index], slice(first, end), self.starts[index] + first
 
 
 def join(recordings: Any) -> DaskReader:

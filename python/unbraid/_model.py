@@ -11,7 +11,8 @@ import unbraid
 from unbraid import _core
 from unbraid._atomic import PathLike
 from unbraid._model_file import read_model_fields, write_eeglab, write_model
-from unbraid._samples import Array, Data, RemoteReader, as_samples, column_names
+from unbraid._readers import RemoteReader
+from unbraid._samples import Array, Data, as_samples, column_names
 from unbraid._streaming import RowMap, map_rows
 
 if TYPE_CHECKING:

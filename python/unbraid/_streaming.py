@@ -8,14 +8,8 @@ from typing import Any
 import numpy as np
 
 from unbraid._atomic import PathLike, atomic_path
-from unbraid._samples import (
-    Array,
-    JoinedReader,
-    Reader,
-    RemoteReader,
-    SlicedReader,
-    iter_blocks,
-)
+from unbraid._readers import Array, JoinedReader, Reader, RemoteReader, SlicedReader
+from unbraid._samples import iter_blocks
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,8 @@ def test_complex_data():
         (pd.DataFrame({"a": [1.0, None, 3, 5], "b": [1, 2, 4, 3]}).convert_dtypes(), "NaN"),
         (pd.DataFrame({"a": [1.0, 2, 3, 5], "who": list("wxyz")}), "column 'who'"),
         ([np.ones((9, 2)), np.ones((9, 3))], "recording 1 has 3 channels"),
+        ([np.ones((9, 2)), np.ones((9, 2), complex)], "recording 0 is real"),
+        ([pd.DataFrame(np.eye(2), columns=list(c)) for c in ("ab", "ba")], "columns differ"),
     ],
 )
 def test_bad_data_is_refused_with_its_cause(x, cause):

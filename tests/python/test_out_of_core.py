@@ -80,6 +80,19 @@ def test_a_long_recording_is_never_read_whole():
     assert recording.longest_read <= recording.shape[0] // 4
 
 
+def test_a_walk_decodes_each_chunk_once():
+    class Chunked:
+        shape, dtype, chunks = X.shape, X.dtype, (30_000, 2)
+
+        def __getitem__(self, rows):
+            reads.append((rows.start, rows.stop))
+            return X[rows]
+
+    reads = []
+    assert_array_equal(np.concatenate([block for _, block in _samples.iter_blocks(Chunked())]), X)
+    assert reads == [(0, 30_000), (30_000, 60_000), (60_000, 90_000), (90_000, len(X))]
+
+
 def test_output_goes_where_it_is_asked_to(model, tmp_path):
     expected = model.transform(X)
     dataset = h5py.File(tmp_path / "out.h5", "w").create_dataset("s", X.shape, "f4")

@@ -11,7 +11,7 @@ import numpy as np
 
 from unbraid import io
 from unbraid._model import Model
-from unbraid._samples import sample_type
+from unbraid._readers import sample_type
 from unbraid.cli import signals
 from unbraid.cli.console import Console, count
 from unbraid.cli.options import Input

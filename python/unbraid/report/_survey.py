@@ -10,7 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from unbraid._samples import Reader, SlicedReader, as_samples
+from unbraid._readers import Reader, SlicedReader
+from unbraid._samples import as_samples
 
 if TYPE_CHECKING:
     from unbraid import Model
