@@ -78,7 +78,7 @@ BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& option
 
 template <class Derived>
 auto fit(const Eigen::DenseBase<Derived>& x, const Options& options = {}) {
-  return fit<Wide<typename Derived::Scalar>>(as_source(x), options);
+  return fit(as_source(x), options);
 }
 
 /// How many independent channels the data has, given the precision that it was stored in.
