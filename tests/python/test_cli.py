@@ -88,7 +88,7 @@ def test_separate_prints_the_diagnosis_and_on_request_the_stability(cli):
     sources = np.hstack([random.laplace(size=(4000, 2)), random.normal(size=(4000, 2))])
     np.save("x.npy", sources @ MIXING.T)
     result = cli.json("separate", "x.npy", "-o", "out", "--no-report", "--stability")
-    assert len(result["diagnosis"]["unidentifiable"]) == 2
+    assert sorted(sir > 20 for sir in result["diagnosis"]["expected_sir_db"]) == [0, 0, 1, 1]
     assert len(result["stability"]["repeatability"]) == 4
     diagnosis = unbraid.load("out/model.npz").diagnose(np.load("x.npy"))
     assert str(diagnosis) in cli.text("separate", "x.npy", "-o", "out", "--no-report")

@@ -134,6 +134,7 @@ def test_streaming_gives_the_same_and_holds_no_copy(cli, monkeypatch, ending):
     job("whole")
     monkeypatch.setattr(rows, "IN_MEMORY_BYTES", 0)
     monkeypatch.setattr(rows, "BLOCK_BYTES", 200_000)
+    monkeypatch.setattr("mne.io.edf.edf._EDF_CHUNK_BYTES", 200_000)
     assert job("streamed") < signals.nbytes / 4
     for name in ("sources.npy", f"c.{ending}"):
         whole, streamed = (io.read(f"{folder}/{name}").data[:] for folder in ("whole", "streamed"))

@@ -91,7 +91,7 @@ def separate(
     threads: o.Threads = None,
     as_json: o.Json = False,
 ) -> None:
-    """Separate a recording into its sources, and say how far to trust each.
+    """Separate a recording, and say how far to trust each source.
 
     \b
     Examples:
@@ -279,7 +279,7 @@ def score(
     true: Annotated[
         list[Path],
         typer.Argument(
-            metavar="TRUE...",
+            metavar="TRUE",
             help="The true sources, in one file or a file each. For a model, the true mixing "
             "matrix (channels by sources).",
         ),

@@ -14,7 +14,7 @@ def option(*names: str, metavar: str, help: str) -> Any:
 Files = Annotated[
     list[Path],
     Argument(
-        metavar="FILE...",
+        metavar="FILE",
         show_default=False,
         help="A recording, several runs of one, or one file a channel: WAV, FLAC, CSV, TSV, TXT, "
         "NPY, MAT, EDF, BDF, FIF, EEGLAB, BrainVision or SigMF.",

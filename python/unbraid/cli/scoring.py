@@ -16,7 +16,7 @@ from unbraid.cli import applying, signals
 from unbraid.cli.console import Console, count, table
 from unbraid.cli.options import Input
 from unbraid.io import channels, rows, writing
-from unbraid.io.recording import Recording, listing, numbered_channels
+from unbraid.io.recording import Recording, numbered_channels
 from unbraid.io.staging import staged
 
 
@@ -70,8 +70,8 @@ def independence(source: Input, plain: bool, threads: int | None, console: Conso
             data, level="plain" if plain else "robust", n_threads=threads
         )
     signals.describe(chosen, console)
-    if chosen.recording.named:
-        console.note(["Numbered from 0: " + listing(chosen.names, 64) + "."])
+    if any(name not in (f"ch{k}", f"IC{k}") for k, name in enumerate(chosen.names)):
+        console.note([", ".join(f"{k} = {name}" for k, name in enumerate(chosen.names))])
     console.say(str(result), **{k: v for k, v in result.to_dict().items() if k != "n_samples"})
 
 

@@ -30,6 +30,11 @@ class _StreamedRaw(mne.io.BaseRaw):  # type: ignore[misc]
             verbose="error",
         )
 
+    @property
+    def times(self) -> Array:
+        """Saving asks only for their number, and the real ones take 8 bytes a sample."""
+        return np.broadcast_to(np.nan, self.n_times)
+
     def _read_segment_file(
         self, data: Array, idx: Any, fi: int, start: int, stop: int, _cals: Any, _mult: Any
     ) -> None:
