@@ -7,6 +7,7 @@ import argparse
 
 import matplotlib.pyplot as plt
 import numpy as np
+from PIL import Image
 
 import unbraid
 
@@ -46,6 +47,7 @@ for panel in axes.flat:
     panel.set_axis_off()
 axes[0, 0].set_title("what four sensors record", fontsize=11)
 axes[0, 1].set_title("the sources that unbraid finds", fontsize=11)
-axes[0, 1].text(1.11, 1.27, "expected SIR", transform=axes[0, 1].transAxes, ha="center")
+axes[0, 1].text(1.11, 1.17, "expected SIR", transform=axes[0, 1].transAxes, ha="center")
 figure.text(0.455, 0.445, "→", ha="center", va="center", fontsize=20, color="#5d6775")
-figure.savefig(picture, pil_kwargs={"optimize": True})
+figure.savefig(picture)
+Image.open(picture).convert("RGB").quantize(128).save(picture, optimize=True)
