@@ -90,6 +90,12 @@ def test_scalp_map_has_the_nose_up_and_left_on_the_left(positions, name, x, y):
     assert [np.sign(value) * (abs(value) > 0.2) for value in (column, row)] == [x, y]
 
 
+def test_scalp_map_paints_no_pole_beyond_the_sensors():
+    (layout,) = scalp_layouts(scenes.head_info())
+    image = layout.image(np.array([name[0] in "CP" for name in scenes.ELECTRODES], dtype=float))
+    assert image.min() > -0.2
+
+
 def test_channels_of_unknown_place_get_no_map():
     assert scalp_layouts(mne.create_info(["Fp1-F7", "a", "b", "c", "d", "Cz"], 200, "eeg")) == []
 

@@ -23,6 +23,7 @@ SPECTRUM_DEPTH_DB = 70
 BEAM_DEPTH_DB = 50
 # Above this rate a spectrum gets a logarithmic axis, or its low end would be a sliver.
 MAX_LINEAR_RATE = 600
+TIME_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"))
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,14 @@ def describe_components(
     survey = Survey(model, X, sample_rate, [reference.signal for reference in compared])
     marks = find_marks(survey, compared)
     patterns = _patterns(model, info, array)
+    strongest = np.abs(_comparable(model.mixing_, info)).argmax(axis=0)
     start, excerpt = survey.excerpt(_excerpt_length(survey))
     components = [
         Component(
             index=k,
             variance_share=float(model.explained_variance_ratio_[k]),
             kurtosis=float(kurtosis),
-            strongest_channel=names[np.abs(model.mixing_[:, k]).argmax()],
+            strongest_channel=names[strongest[k]],
             marks=marks[k],
             patterns=patterns[k],
             traces=_traces(survey, k, start, excerpt[k].real),
@@ -84,6 +86,26 @@ def _channel_names(model: Model, given: Sequence[str] | None, info: Any) -> list
     return [str(name) for name in next(names for names in choices if names is not None)]
 
 
+def _comparable(mixing: NDArray[Any], info: Any) -> NDArray[Any]:
+    """The patterns with each type of channel at the same mean power, since volts dwarf teslas."""
+    if info is None:
+        return mixing
+    types = np.array(info.get_channel_types())
+    scaled = mixing.copy()
+    for kind in set(types):
+        scaled[types == kind] /= np.sqrt(np.mean(np.abs(mixing[types == kind]) ** 2)) or 1
+    return scaled
+
+
+def _time_unit(survey: Survey) -> tuple[float, str]:
+    """The samples in a unit of time that suits the recording, and the unit's name."""
+    if survey.sample_rate is None:
+        return 1, "samples"
+    seconds = survey.n_samples / survey.sample_rate
+    size, name = next((unit for unit in TIME_UNITS if seconds >= unit[0] / 10), TIME_UNITS[-1])
+    return survey.sample_rate * size, name
+
+
 def _excerpt_length(survey: Survey) -> int:
     if survey.is_complex:
         return 200
@@ -92,8 +114,7 @@ def _excerpt_length(survey: Survey) -> int:
 
 def _traces(survey: Survey, k: int, start: int, excerpt: NDArray[Any]) -> list[Chart]:
     """A stretch in detail and, if there is more, the envelope of all of it."""
-    rate = survey.sample_rate or 1
-    unit = "samples" if survey.sample_rate is None else "s"
+    rate, unit = _time_unit(survey)
     part = ", real part" if survey.is_complex else ""
     times = (start + np.arange(len(excerpt))) / rate
     if len(excerpt) > MAX_LINE_POINTS:  # keep each stroke's extremes, so that spikes survive
@@ -139,7 +160,9 @@ def _spectrum(survey: Survey, k: int) -> Chart:
     return Chart(
         "spectrum",
         f"spectrum (dB by {unit})",
-        (Axis.logarithmic if is_logarithmic else Axis.linear)(x[0], x[-1]),
+        (Axis.logarithmic if is_logarithmic else Axis.linear)(
+            x[0], x[-1], 4 if survey.is_complex else 5
+        ),
         Axis.linear(min(level.min(), -20), 2, 4),
         (Shape(x[cuts], level),),
     )
@@ -150,13 +173,13 @@ def _histogram(survey: Survey, k: int) -> Chart:
     if survey.is_complex:
         axis = Axis.linear(-CONSTELLATION_REACH, CONSTELLATION_REACH, 4)
         raster = Raster(np.sqrt(shares / (shares.max() or 1)))
-        return Chart("histogram", "histogram (I by Q)", axis, axis, raster=raster)
+        return Chart("constellation", "histogram (Q by I)", axis, axis, raster=raster)
     width = 2 * HISTOGRAM_REACH / len(shares)
     centres = (np.arange(len(shares)) + 0.5) * width - HISTOGRAM_REACH
     gaussian = width * np.exp(-(centres**2) / 2) / np.sqrt(2 * np.pi)
     return Chart(
         "histogram",
-        "histogram, and a Gaussian",
+        "histogram; Gaussian",
         Axis.linear(-HISTOGRAM_REACH, HISTOGRAM_REACH),
         Axis(0, 1.05 * max(shares.max(), gaussian.max()), []),
         (Shape.bars(centres, shares, width), Shape(centres, gaussian, "dashed", "alert")),
@@ -176,7 +199,7 @@ def _patterns(
     return [
         [ScalpMap(on.title, Raster(on.image(pattern), is_signed=True), on.places) for on in layouts]
         or [_weights(pattern)]
-        for pattern in model.mixing_.T
+        for pattern in _comparable(model.mixing_, info).T
     ]
 
 

@@ -20,6 +20,7 @@ SIZES = {
     "excerpt": (560, 78),
     "spectrum": (240, 150),
     "histogram": (165, 150),
+    "constellation": (172, 150),
     "weights": (190, 150),
     "beam": (190, 150),
     "sir": (1180, 130),

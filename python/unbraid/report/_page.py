@@ -95,6 +95,7 @@ def write_report(
         dependence_chart=_fit_charts.dependence_chart(diagnosis),
         convergence_chart=_fit_charts.convergence_chart(fitted),
         pairs=_strongest_pairs(diagnosis),
+        ambiguity="" if array is None else array.ambiguity,
         sounds=_sounds(survey) if audio else None,
         command=_command_around_list(clean_command),
     )
@@ -111,7 +112,7 @@ def _command_around_list(arguments: Sequence[str | os.PathLike[str]] | None) -> 
     if arguments is None:
         return ["cleaned = ica.remove(X, [", "])"]
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return [join([*map(os.fspath, arguments), "--remove"]) + " ", ""]
+    return [join([*(os.fspath(word) for word in arguments), "--remove"]) + " ", ""]
 
 
 def _strongest_pairs(diagnosis: Diagnosis) -> list[tuple[int, int, float, float]]:

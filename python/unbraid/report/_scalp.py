@@ -31,8 +31,8 @@ class ScalpLayout:
         if not self.is_signed or np.iscomplexobj(values):
             values = np.abs(values)
         if self.is_signed:
-            at_places = np.bincount(self.place_of_channel, values)
-            at_places /= np.bincount(self.place_of_channel)
+            sharing = np.bincount(self.place_of_channel)
+            at_places = np.bincount(self.place_of_channel, values) / sharing
         else:
             at_places = np.sqrt(np.bincount(self.place_of_channel, values**2))
         image = self.interpolation @ (at_places / (np.abs(at_places).max() or 1))
@@ -41,11 +41,7 @@ class ScalpLayout:
 
 def scalp_layouts(info: Any) -> list[ScalpLayout]:
     """A layout for each type of sensor in an `mne.Info` that has enough known positions."""
-    from scipy.interpolate import RBFInterpolator
-
     types = np.array(info.get_channel_types())
-    axis = (np.arange(PIXELS) + 0.5) * 2 / PIXELS - 1
-    pixels = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
     layouts = []
     for kind, title in TYPE_NAMES.items():
         channels = np.flatnonzero(types == kind)
@@ -62,18 +58,33 @@ def scalp_layouts(info: Any) -> list[ScalpLayout]:
         places = _flatten(points)
         if np.linalg.matrix_rank(places - places.mean(axis=0), tol=0.05) < 2:
             continue  # sensors in a line span no map
-        spline = RBFInterpolator(places, np.eye(len(places)), smoothing=1e-6)
         layouts.append(
             ScalpLayout(
                 title,
                 channels[known],
                 place_of_channel.reshape(-1),
                 places,
-                spline(pixels),
+                _interpolation(places),
                 is_signed=kind != "grad" or len(points) == known.sum(),
             )
         )
     return layouts
+
+
+def _interpolation(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A thin-plate spline, held to the nearest sensors' values on a ring around the head.
+
+    Left free it would run on beyond the last sensors, and paint poles that were never measured.
+    """
+    from scipy.interpolate import RBFInterpolator
+
+    angles = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    ring = 1.1 * np.column_stack([np.cos(angles), np.sin(angles)])
+    nearness = np.linalg.norm(ring[:, None] - places, axis=2) ** -6
+    values = np.vstack([np.eye(len(places)), nearness / nearness.sum(axis=1, keepdims=True)])
+    spline = RBFInterpolator(np.vstack([places, ring]), values, smoothing=1e-6)
+    axis = (np.arange(PIXELS) + 0.5) * 2 / PIXELS - 1
+    return np.asarray(spline(np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)))
 
 
 def _is_known(positions: NDArray[np.float64]) -> NDArray[np.bool_]:
