@@ -31,7 +31,7 @@ std::string rounded_below(double value, double asked) {
 
 template <class Scalar>
 Quadric<Scalar> from_form(const Form& form, const Matrix<Scalar>& dewhitening) {
-  Quadric<Scalar> quadric;
+  Quadric<Scalar> quadric{.on_mixing = form.on_mixing};
   // For a real vector only the real part of a Hermitian matrix counts.
   if constexpr (kIsComplex<Scalar>) {
     quadric.outer = form.matrix;
@@ -83,7 +83,7 @@ Eigen::VectorXd Quadric<Scalar>::excess(const Matrix<Scalar>& directions) const 
 template <class Scalar>
 Quadric<Scalar> Quadric<Scalar>::within(const Matrix<Scalar>& basis) const {
   if (!constrains()) return {};
-  return {restrict_to(form, basis), multiply(lift, basis), outer, shortfall};
+  return {restrict_to(form, basis), multiply(lift, basis), outer, on_mixing, shortfall};
 }
 
 template <class Scalar>

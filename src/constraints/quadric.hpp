@@ -24,6 +24,7 @@ struct Quadric {
   /// From u to what is constrained: the mixing column, or for a constraint on the source u itself.
   Matrix<Scalar> lift = {};
   Matrix<Scalar> outer = {};
+  bool on_mixing = false;
   /// Says how near one can get, given the least possible `excess`.
   std::function<std::string(double)> shortfall = {};
 

@@ -39,7 +39,8 @@ class ConstrainedSearch {
     samples_.execution().begin("survey");
     survey_ = survey_sources(samples_, quadrics_, options_);
     if (!survey_.converged) extraction_.summary.stop_reason = StopReason::max_iter;
-    if (options_.jade_ae.joint_sweep) survey_.columns = reweighted_columns(survey_, samples_);
+    if (options_.jade_ae.joint_sweep)
+      survey_.columns = reweighted_columns(survey_, quadrics_, samples_);
     samples_.execution().begin("eigen-search");
     for (Index column = 0; column < samples_.n_signals(); ++column) {
       const Index entry = std::ranges::find(survey_.choice, column) - survey_.choice.begin();

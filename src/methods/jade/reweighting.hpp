@@ -8,6 +8,8 @@ namespace unbraid {
 /// The survey's columns, with the chosen ones turned to where the sampling error is least. It takes
 /// one pass.
 template <class Scalar>
-Matrix<Scalar> reweighted_columns(const Survey<Scalar>& survey, const Samples& samples);
+Matrix<Scalar> reweighted_columns(const Survey<Scalar>& survey,
+                                  const std::vector<Quadric<Scalar>>& quadrics,
+                                  const Samples& samples);
 
 }  // namespace unbraid
