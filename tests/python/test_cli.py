@@ -37,7 +37,7 @@ def modules_after(*arguments):
 
 
 def test_help_and_short_jobs_import_nothing_heavy(cli):
-    assert not modules_after("separate", "--help") & {"numpy", "rich"}
+    assert not modules_after("separate", "--help") & {"numpy", "rich", "pydantic"}
     soundfile.write("x.wav", MIXTURE, 8000)
     assert not modules_after("separate", "x.wav", "-o", "out") & {
         "mne",

@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 
@@ -27,7 +27,7 @@ def main() -> NoReturn:
 def run(arguments: Sequence[str]) -> int:
     """Runs one command and returns its exit status."""
     try:
-        return app(list(arguments) or ["--help"], "unbraid", standalone_mode=False) or 0
+        return _dispatch(list(arguments) or ["--help"]) or 0
     except (typer.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except typer.TyperException as error:
@@ -40,3 +40,18 @@ def run(arguments: Sequence[str]) -> int:
         cause = str(error)
     print("unbraid:", " ".join(cause.split()), file=sys.stderr)
     return WRONG_CALL_OR_INPUT
+
+
+def _dispatch(arguments: list[str]) -> Any:
+    command: Any = typer.main.get_command(app)
+    name = "unbraid"
+    if arguments[0] in command.commands:
+        # Parsing the top level's options first would load typer's validators, and slow --help.
+        name, command = f"unbraid {arguments[0]}", command.commands[arguments.pop(0)]
+    return command.main(
+        arguments,
+        name,
+        standalone_mode=False,
+        help_option_names=["-h", "--help"],
+        max_content_width=100,
+    )

@@ -11,12 +11,7 @@ from unbraid.cli.console import Console
 
 Settings = TypeVar("Settings", o.Input, o.Fit)
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
 
 def _settings(kind: type[Settings], given: dict[str, Any]) -> Settings:
