@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <random>
 #include <vector>
 
 #include "independence/power_divergence.hpp"
@@ -37,6 +38,20 @@ Cells cut(const Signal& y, int n_cells) {
   }
   for (std::uint8_t& cell : cells) cell = cell_of[cell];
   return cells;
+}
+
+/// Adds a little Gaussian noise, which favours no angle. Without it, the cells of a binary or
+/// sparse source show the faintest trace of another, and the statistic is low only at the exact
+/// solution.
+void blur(SignalRows& y, std::uint64_t seed) {
+  // The sum of four uniform 16-bit numbers is Gaussian enough.
+  const float scale = STUNE(BLUR, 0.15) * std::sqrt(3.0F) / 65536;
+  std::mt19937_64 random(seed);
+  for (float& value : y.reshaped<Eigen::RowMajor>()) {
+    const std::uint64_t bits = random();
+    const auto sum = (bits & 0xFFFF) + (bits >> 16 & 0xFFFF) + (bits >> 32 & 0xFFFF) + (bits >> 48);
+    value += scale * static_cast<float>(static_cast<int>(sum) - 131070);
+  }
 }
 
 class PairSearch {
@@ -162,8 +177,9 @@ class PairSearch {
 }  // namespace
 
 Eigen::MatrixXd search_pairs(const Samples& signals, std::uint64_t seed, double lambda) {
-  PairSearch search(signals.subsample(STUNE(PSN, 3000), seed).collect(), lambda,
-                    signals.execution());
+  SignalRows y = signals.subsample(STUNE(PSN, 3000), seed).collect();
+  blur(y, seed);
+  PairSearch search(std::move(y), lambda, signals.execution());
   for (int sweep = 0; sweep < kMostSweeps && search.sweep();) ++sweep;
   return search.rotation();
 }

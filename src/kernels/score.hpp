@@ -37,14 +37,14 @@ struct RowScore {
   ScoreTable table;
 };
 
-/// Sums over the samples of a row.
+/// Sums over the samples of a row. `score` is that of f, and only for tables.
 struct RowSums {
-  double loss, slope, power;
+  double loss, score, slope, power;
 };
 
 /// Rows hold `length` samples, then zeros up to a multiple of kStrip, which count for nothing.
 struct ScoreKernels {
-  /// Writes ψ(y), and ψ′(y) unless `slope` is null. Returns Σ G, Σ ψ′ and Σ y².
+  /// Writes ψ(y), and ψ′(y) unless `slope` is null. Returns Σ G, Σ ψ, Σ ψ′ and Σ y².
   RowSums (*apply)(const RowScore& score, const float* y, Size length, float* psi, float* slope);
 
   /// radius = |re + i im|, never 0.

@@ -24,18 +24,16 @@ struct Values {
   Floats score, slope, loss, factor = 1.0F;
 };
 
-[[gnu::always_inline]] inline Values tanh_values(Floats y, float alpha) {
-  const Floats size = xsimd::abs(y);
-  const Floats e = exp2_negative(size * (-2 * kLog2E * alpha));
+/// With e = exp(−2a|y|).
+[[gnu::always_inline]] inline Values tanh_values(Floats y, Floats e, float alpha) {
   const Floats mean = xsimd::fma(e, Floats(0.5F), Floats(0.5F));
   const Floats t = (1.0F - mean) / mean;
-  return {t ^ xsimd::bitofsign(y), xsimd::fnma(t * alpha, t, Floats(alpha)), size, mean};
+  return {t ^ xsimd::bitofsign(y), xsimd::fnma(t * alpha, t, Floats(alpha)), xsimd::abs(y), mean};
 }
 
-[[gnu::always_inline]] inline Values gauss_values(Floats y, float alpha) {
-  const Floats u = y * y * alpha;
-  const Floats e = exp2_negative(u * (-0.5F * kLog2E));
-  return {y * e, xsimd::fnma(u, e, e), e * (-1 / alpha)};
+/// With e = exp(−a y²/2).
+[[gnu::always_inline]] inline Values gauss_values(Floats y, Floats e, float alpha) {
+  return {y * e, xsimd::fnma(y * y * alpha, e, e), e * (-1 / alpha)};
 }
 
 [[gnu::always_inline]] inline Values cube_values(Floats y) {
@@ -91,19 +89,27 @@ template <ScoreShape shape>
 void apply_run(const RowScore score, const float* y, Size length, float* psi, float* slope,
                RowSums& sums) {
   const Size end = padded(length);
+  // Two short loops overlap their iterations far better than one with a long chain.
   [[maybe_unused]] alignas(64) std::int32_t bins[kRun];
-  if constexpr (shape == ScoreShape::table) {
-    for (Size t = 0; t < end; t += kWidth) {
-      bin_of(Floats::load_aligned(y + t), score.table.centre, score.table.scale)
-          .store_aligned(bins + t);
+  [[maybe_unused]] alignas(64) float decays[kRun];
+  for (Size t = 0; t < end; t += kWidth) {
+    [[maybe_unused]] const Floats x = Floats::load_aligned(y + t);
+    if constexpr (shape == ScoreShape::tanh) {
+      exp2_negative(xsimd::abs(x) * (-2 * kLog2E * score.alpha)).store_aligned(decays + t);
+    } else if constexpr (shape == ScoreShape::gauss) {
+      exp2_negative(x * x * (-0.5F * kLog2E * score.alpha)).store_aligned(decays + t);
+    } else if constexpr (shape == ScoreShape::table) {
+      bin_of(x, score.table.centre, score.table.scale).store_aligned(bins + t);
     }
   }
-  Floats loss = 0.0F, factor = 1.0F, slopes = 0.0F, power = 0.0F;
+  Floats loss = 0.0F, factor = 1.0F, scores = 0.0F, slopes = 0.0F, power = 0.0F;
   for (Size t = 0; t < end; t += kWidth) {
     const Floats x = Floats::load_aligned(y + t);
     Values f;
-    if constexpr (shape == ScoreShape::tanh) f = tanh_values(x, score.alpha);
-    if constexpr (shape == ScoreShape::gauss) f = gauss_values(x, score.alpha);
+    if constexpr (shape == ScoreShape::tanh)
+      f = tanh_values(x, Floats::load_aligned(decays + t), score.alpha);
+    if constexpr (shape == ScoreShape::gauss)
+      f = gauss_values(x, Floats::load_aligned(decays + t), score.alpha);
     if constexpr (shape == ScoreShape::cube) f = cube_values(x);
     if constexpr (shape == ScoreShape::table) f = table_values(x, bins + t, score.table);
     xsimd::fma(f.score, Floats(score.gain), x * score.linear).store_aligned(psi + t);
@@ -112,10 +118,12 @@ void apply_run(const RowScore score, const float* y, Size length, float* psi, fl
     }
     if (t + kWidth > length) [[unlikely]] {
       f.loss = first_lanes(length - t, f.loss, 0);
+      f.score = first_lanes(length - t, f.score, 0);
       f.slope = first_lanes(length - t, f.slope, 0);
       f.factor = first_lanes(length - t, f.factor, 1);
     }
     loss += f.loss;
+    if constexpr (shape == ScoreShape::table) scores += f.score;
     slopes += f.slope;
     power = xsimd::fma(x, x, power);
     if constexpr (shape == ScoreShape::tanh) factor *= f.factor;
@@ -126,6 +134,7 @@ void apply_run(const RowScore score, const float* y, Size length, float* psi, fl
       static_cast<double>(score.gain) * xsimd::reduce_add(loss) + score.linear * squares / 2;
   sums.slope += static_cast<double>(score.gain) * xsimd::reduce_add(slopes) +
                 score.linear * static_cast<double>(length);
+  sums.score += xsimd::reduce_add(scores);
   sums.power += squares;
 }
 
@@ -134,7 +143,7 @@ RowSums apply(const RowScore& score, const float* y, Size length, float* psi, fl
                    : score.shape == ScoreShape::gauss ? apply_run<ScoreShape::gauss>
                    : score.shape == ScoreShape::cube  ? apply_run<ScoreShape::cube>
                                                       : apply_run<ScoreShape::table>;
-  RowSums sums = {0, 0, 0};
+  RowSums sums = {0, 0, 0, 0};
   for (Size t = 0; t < length; t += kRun) {
     run(score, y + t, smaller(kRun, length - t), psi + t, slope != nullptr ? slope + t : nullptr,
         sums);

@@ -6,10 +6,10 @@
 
 #include <cmath>
 
+#include "methods/sample_ladder.hpp"
 #include "methods/start.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
-#include "passes/sample_ladder.hpp"
 #include "passes/sums/covariance.hpp"
 #include "passes/sums/score.hpp"
 

@@ -4,10 +4,10 @@
 
 #include "methods/fastica.hpp"
 #include "methods/likelihood.hpp"
+#include "methods/sample_ladder.hpp"
 #include "methods/start.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
-#include "passes/sample_ladder.hpp"
 
 namespace unbraid {
 namespace {

@@ -11,11 +11,12 @@ Evaluation<Scalar> likelihood(const ScoreMoments& moments, const Matrix<Scalar>&
   if constexpr (kIsComplex<Scalar>) {
     found.loss = moments.loss.sum() / 2;
     found.gradient = hermitian_moments(moments.cross) / 2;
-    // Exact for circular signals; L-BFGS learns the rest.
+    // Re E_ij adds like parts of y_j to y_i, and Im E_ij the opposite ones.
     found.curvature.resize(moments.curvature.rows() / 2, moments.curvature.cols() / 2);
     for (Index j = 0; j < found.curvature.cols(); ++j) {
       for (Index i = 0; i < n; ++i) {
-        found.curvature(i, j) = moments.curvature.block<2, 2>(2 * i, 2 * j).sum() / 4;
+        const Eigen::Matrix2d parts = moments.curvature.block<2, 2>(2 * i, 2 * j) / 2;
+        found.curvature(i, j) = {parts(0, 0) + parts(1, 1), parts(0, 1) + parts(1, 0)};
       }
     }
   } else {

@@ -7,10 +7,10 @@
 #include <numbers>
 
 #include "independence/pair_search.hpp"
+#include "methods/sample_ladder.hpp"
 #include "methods/start.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
-#include "passes/sample_ladder.hpp"
 #include "passes/sums/expansion.hpp"
 
 namespace unbraid {
@@ -53,9 +53,7 @@ Evaluation<double> nlexp_objective(const Samples& z, const std::vector<Expansion
   Evaluation<double> found;
   found.loss = masked.squaredNorm() / 2;
   found.noise = 1e-6 * found.loss + 1e-7 * std::sqrt(found.loss);
-  // Restoring a row's length takes E_ij Cov(y_i, y_j) y_i off again.
-  const Eigen::MatrixXd free = 2 * expansion_gradient(y, expansions, moments.mean, masked);
-  found.gradient = free - free.diagonal().asDiagonal() * multiply<double>(w, w.transpose());
+  found.gradient = 2 * expansion_gradient(y, expansions, moments.mean, masked);
 
   // Near independence, Cov(f(y_i), g(y_j)) ≈ E_ij d_f c_g + E_ji c_f d_g, with d = E[f′] and
   // c = E[f y].

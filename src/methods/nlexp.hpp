@@ -8,8 +8,7 @@ namespace unbraid {
 
 Solution<double> nlexp(const Problem<double>& problem);
 
-/// J = ½ Σ Cov(f(y_i), g(y_j))² over all expansions f, g and all i ≠ j, at y = W z. The rows of W
-/// have length 1, and the gradient is for steps that keep it so.
+/// J = ½ Σ Cov(f(y_i), g(y_j))² over all expansions f, g and all i ≠ j, at y = W z.
 Evaluation<double> nlexp_objective(const Samples& z, const std::vector<Expansion>& expansions,
                                    const Eigen::MatrixXd& w);
 

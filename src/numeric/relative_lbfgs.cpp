@@ -31,42 +31,19 @@ template <class Scalar>
 Evaluation<Scalar> RelativeLbfgs<Scalar>::evaluate(const Matrix<Scalar>& w,
                                                    bool with_curvature) const {
   Evaluation<Scalar> found = objective_(w, with_curvature);
-  if (settings_.geometry == Geometry::unit_rows) found.gradient.diagonal().setZero();
-  if (settings_.geometry == Geometry::orthogonal) {
-    found.gradient = ((found.gradient - found.gradient.adjoint()) / 2).eval();
+  const Index n = w.rows();
+  auto relative = found.gradient.leftCols(n);
+  if (settings_.geometry == Geometry::unit_rows) {
+    // Restoring a row's length shrinks it by Re Σ_j E_ij (W Wᴴ)_ji + |E_i|² / 2.
+    const Eigen::VectorXd growth = relative.diagonal().real();
+    relative -= growth.asDiagonal() * multiply<Scalar>(w.leftCols(n), w.leftCols(n).adjoint());
+    if (found.curvature.size() > 0) {
+      found.curvature.leftCols(n).colwise() -= growth.cwiseMin(0) * both_parts<Scalar>(1);
+    }
+  } else if (settings_.geometry == Geometry::orthogonal) {
+    relative = ((relative - relative.adjoint()) / 2).eval();
   }
   return found;
-}
-
-template <class Scalar>
-void RelativeLbfgs<Scalar>::set_preconditioner(const Evaluation<Scalar>& evaluation) {
-  const Eigen::MatrixXd& h = evaluation.curvature;
-  const Index n = h.rows();
-  own_.resize(n, n);
-  crossed_.setZero(n, n);
-  for (Index j = 0; j < n; ++j) {
-    for (Index i = j; i < n; ++i) {
-      const double c = evaluation.coupling.size() > 0 ? evaluation.coupling(i, j) : 1;
-      if (settings_.geometry == Geometry::orthogonal) {
-        own_(i, j) = own_(j, i) = 1 / std::max((h(i, j) + h(j, i)) / 2 - c, settings_.floor);
-      } else if (i == j) {
-        own_(i, i) = 1 / std::max(h(i, i) + c, settings_.floor);
-      } else {
-        const double half_gap = (h(i, j) - h(j, i)) / 2;
-        const double least = (h(i, j) + h(j, i)) / 2 - std::sqrt(half_gap * half_gap + c * c);
-        const double lift = std::max(settings_.floor - least, 0.0);
-        const double determinant = (h(i, j) + lift) * (h(j, i) + lift) - c * c;
-        own_(i, j) = (h(j, i) + lift) / determinant;
-        own_(j, i) = (h(i, j) + lift) / determinant;
-        crossed_(i, j) = crossed_(j, i) = -c / determinant;
-      }
-    }
-  }
-}
-
-template <class Scalar>
-Matrix<Scalar> RelativeLbfgs<Scalar>::precondition(const Matrix<Scalar>& gradient) const {
-  return own_.cwiseProduct(gradient) + crossed_.cwiseProduct(gradient.adjoint());
 }
 
 template <class Scalar>
@@ -77,7 +54,7 @@ void RelativeLbfgs<Scalar>::choose_direction() {
     shares[k] = memory_[k].inverse_product * inner(memory_[k].step, q);
     q -= shares[k] * memory_[k].gradient_change;
   }
-  q = precondition(q);
+  q = preconditioner_.solve(q);
   for (std::size_t k = 0; k < memory_.size(); ++k) {
     const Pair& pair = memory_[k];
     q += (shares[k] - pair.inverse_product * inner(pair.gradient_change, q)) * pair.step;
@@ -89,7 +66,8 @@ template <class Scalar>
 void RelativeLbfgs<Scalar>::adopt(Evaluation<Scalar> evaluation) {
   ++steps_since_curvature_;
   if (evaluation.curvature.size() > 0) {
-    set_preconditioner(evaluation);
+    preconditioner_ = {evaluation.curvature, evaluation.coupling, settings_.floor,
+                       settings_.geometry == Geometry::orthogonal};
     steps_since_curvature_ = 0;
   }
   here_ = std::move(evaluation);
@@ -104,8 +82,8 @@ void RelativeLbfgs<Scalar>::refresh(bool with_curvature) {
 }
 
 template <class Scalar>
-void RelativeLbfgs<Scalar>::move_to(Matrix<Scalar> w) {
-  w_ = std::move(w);
+void RelativeLbfgs<Scalar>::move_to(const Matrix<Scalar>& w) {
+  w_.leftCols(w.cols()) = w;
   memory_.clear();
 }
 
@@ -116,14 +94,17 @@ double RelativeLbfgs<Scalar>::expected_gain() const {
 
 template <class Scalar>
 Matrix<Scalar> RelativeLbfgs<Scalar>::moved(const Matrix<Scalar>& step) const {
-  Matrix<Scalar> change = multiply(step, w_);
+  const Index n = w_.rows();
+  Matrix<Scalar> change = multiply<Scalar>(step.leftCols(n), w_.leftCols(n));
   if (settings_.geometry == Geometry::orthogonal) {
     // Cayley's transform, (I − E/2)⁻¹ (I + E/2), stays unitary.
-    change = solve<Scalar>(Matrix<Scalar>::Identity(step.rows(), step.cols()) - step / 2, change);
+    change = solve<Scalar>(Matrix<Scalar>::Identity(n, n) - step.leftCols(n) / 2, change);
   }
-  change += w_;
-  if (settings_.geometry == Geometry::unit_rows) change.rowwise().normalize();
-  return change;
+  Matrix<Scalar> w = w_;
+  w.leftCols(n) += change;
+  w.rightCols(w.cols() - n) += step.rightCols(w.cols() - n);
+  if (settings_.geometry == Geometry::unit_rows) w.leftCols(n).rowwise().normalize();
+  return w;
 }
 
 template <class Scalar>

@@ -6,6 +6,8 @@
 #include <functional>
 #include <unbraid/types.hpp>
 
+#include "numeric/block_preconditioner.hpp"
+
 namespace unbraid {
 
 /// An objective about W: loss((I + E) W) ≈ loss + Re⟨gradient, E⟩
@@ -14,8 +16,8 @@ template <class Scalar>
 struct Evaluation {
   double loss = 0;
   Matrix<Scalar> gradient;
-  /// Empty keeps the last one.
-  Eigen::MatrixXd curvature = {};
+  /// Empty keeps the last one. A complex entry holds those of Re E_ij and of Im E_ij.
+  Matrix<Scalar> curvature = {};
   /// Empty means 1 throughout, as for every likelihood.
   Eigen::MatrixXd coupling = {};
   /// The rounding error of `loss`. Smaller changes are judged by the gradient.
@@ -24,7 +26,7 @@ struct Evaluation {
 
 enum class Geometry {
   free,        ///< Any W.
-  unit_rows,   ///< Rows of length 1; the gradient's diagonal is ignored.
+  unit_rows,   ///< Rows of length 1.
   orthogonal,  ///< Unitary W. The pair (i, j) has the curvature h_ij + h_ji − 2 c_ij.
 };
 
@@ -44,20 +46,24 @@ class RelativeLbfgs {
   /// `with_curvature` asks for the curvature, which may cost extra.
   using Objective = std::function<Evaluation<Scalar>(const Matrix<Scalar>& w, bool with_curvature)>;
 
-  /// Evaluates nothing yet: call `refresh` first.
+  /// Evaluates nothing yet: call `refresh` first. `start` may have columns beyond the square W:
+  /// plain parameters, to which steps are added. The gradient and curvature then have them too.
   RelativeLbfgs(Objective objective, Matrix<Scalar> start, LbfgsSettings settings);
 
   /// Evaluates at the present point, after the objective has changed a little. The steps
   /// remembered are kept.
   void refresh(bool with_curvature = true);
   /// Jumps to `w` and forgets the steps. Call `refresh` next.
-  void move_to(Matrix<Scalar> w);
+  void move_to(const Matrix<Scalar>& w);
 
   /// One step, with a line search. False if none improves within the objective's precision.
   /// After a step that succeeds, the objective's last call was at the new point.
   bool step();
 
-  [[nodiscard]] const Matrix<Scalar>& unmixing() const { return w_; }
+  /// Sets the plain parameters to 0, once the objective has taken them in. Call `refresh` next.
+  void zero_parameters() { w_.rightCols(w_.cols() - w_.rows()).setZero(); }
+
+  [[nodiscard]] Matrix<Scalar> unmixing() const { return w_.leftCols(w_.rows()); }
   [[nodiscard]] double loss() const { return here_.loss; }
   [[nodiscard]] const Matrix<Scalar>& gradient() const { return here_.gradient; }
   /// The E that the next step will try first.
@@ -73,8 +79,6 @@ class RelativeLbfgs {
 
   Evaluation<Scalar> evaluate(const Matrix<Scalar>& w, bool with_curvature) const;
   void adopt(Evaluation<Scalar> evaluation);
-  void set_preconditioner(const Evaluation<Scalar>& evaluation);
-  [[nodiscard]] Matrix<Scalar> precondition(const Matrix<Scalar>& gradient) const;
   [[nodiscard]] Matrix<Scalar> moved(const Matrix<Scalar>& step) const;
   void choose_direction();
   bool search_line();
@@ -85,8 +89,7 @@ class RelativeLbfgs {
   Evaluation<Scalar> here_;
   Matrix<Scalar> direction_;
   std::deque<Pair> memory_;
-  /// The inverse blocks: E = own ⊙ G + crossed ⊙ Gᴴ.
-  Eigen::MatrixXd own_, crossed_;
+  BlockPreconditioner<Scalar> preconditioner_;
   int steps_since_curvature_ = 0;
   /// The least gradient so far, and the steps since then that the loss could not confirm.
   double least_gradient_ = 0;

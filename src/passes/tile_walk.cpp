@@ -12,9 +12,9 @@ using kernels::kStrip;
 using kernels::Rows;
 
 // Work between two polls of the progress callback, a thread.
-constexpr double kFlopsPerWave = 2e9;
+constexpr double kFlopsPerWave = 4e9;
 // Sums held for the chunks of one wave.
-constexpr Index kSumsPerWave = Index{1} << 16;
+constexpr Index kSumsPerWave = Index{1} << 18;
 // Moving one value into a tile costs about as much as this many flops.
 constexpr double kLoadFlops = 24;
 
@@ -86,7 +86,7 @@ TileWalk::TileWalk(const Samples& samples, const PassShape& shape, SampleBlock c
   if (shape.tile_length > 0) tile_length_ = shape.tile_length;
 
   // Chunks: enough to balance threads, yet each long enough to repay adding its sums.
-  const double balanced = std::min(static_cast<double>(samples.size()) / 32, 3e7 / flops_);
+  const double balanced = std::min(static_cast<double>(samples.size()) / 64, 1e8 / flops_);
   const double repaid = (1e5 + 800.0 * static_cast<double>(shape.n_sums)) / flops_;
   const double halved = static_cast<double>(samples.size() + 1) / 2;
   const auto wanted = static_cast<Index>(std::min(std::max(balanced, repaid), halved));

@@ -11,10 +11,10 @@
 #include "independence/pair_search.hpp"
 #include "methods/adaptive/source_models.hpp"
 #include "methods/likelihood.hpp"
+#include "methods/sample_ladder.hpp"
 #include "methods/start.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/tune.hpp"
-#include "passes/sample_ladder.hpp"
 
 namespace unbraid {
 namespace {
@@ -29,21 +29,22 @@ class AdaptiveFit {
         seed_(problem.options.random_state),
         ladder_(problem.samples, std::max<Index>(STUNE(FEW, 2048), STUNE(FEWN, 100) * n_), seed_),
         models_(n_, kIsComplex<Scalar>),
-        solver_(
-            [this](const Matrix<Scalar>& w, bool with_curvature) {
-              const Samples y = ladder_.for_pass().projected(w);
-              return likelihood(score_moments(y, models_.scores(), with_curvature), w);
-            },
-            problem.start.size() > 0 ? problem.start : start(),
-            {.memory = static_cast<int>(STUNE(MEM, 20)),
-             .floor = STUNE(FLOOR, 0.03),
-             .curvature_period = 1000}) {}
+        solver_([this](const Matrix<Scalar>& point,
+                       bool with_curvature) { return evaluate(point, with_curvature); },
+                (Matrix<Scalar>(n_, n_ + 1) << (problem.start.size() > 0 ? problem.start : start()),
+                 Vector<Scalar>::Zero(n_))
+                    .finished(),
+                {.geometry = Geometry::unit_rows,
+                 .memory = static_cast<int>(STUNE(MEM, 20)),
+                 .floor = STUNE(FLOOR, 0.03),
+                 .curvature_period = 1000}) {}
 
   Solution<Scalar> run(int max_iter, double tol) {
     const double subsample_tol = std::max(tol, STUNE(SUBTOL, 0.1));
     const auto budget = [&] { return ladder_.at_top() ? max_iter : max_iter / 2; };
     for (int check = 0; check < STUNE(CHECKS, 3); ++check) {
-      summary_.stop_reason = descend(budget(), subsample_tol);
+      descend(budget(), STUNE(BTOL, 0.5), true);
+      descend(budget(), subsample_tol);
       if (!escape()) break;
     }
     while (!ladder_.at_top()) {
@@ -55,6 +56,33 @@ class AdaptiveFit {
   }
 
  private:
+  /// A point is W and a last column, the offset b in y = W z + b. A sharp density would otherwise
+  /// have other sources mixed in, merely to shift its samples onto its peak.
+  Evaluation<Scalar> evaluate(const Matrix<Scalar>& point, bool with_curvature) {
+    ++evals_;
+    constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
+    const auto by_source = [this](const Eigen::VectorXd& by_row) {
+      return Eigen::Map<const Vector<Scalar>>(reinterpret_cast<const Scalar*>(by_row.data()), n_);
+    };
+    std::vector<Score> scores = models_.scores();
+    const auto* offsets = reinterpret_cast<const double*>(&point(0, n_));
+    for (Index r = 0; r < kParts * n_; ++r) {
+      if (!scores[r].grid.radial) scores[r].grid.centre -= offsets[r];
+    }
+
+    const Matrix<Scalar> w = point.leftCols(n_);
+    const ScoreMoments moments =
+        score_moments(ladder_.for_pass().projected(w), scores, with_curvature);
+    Evaluation<Scalar> found = likelihood(moments, w);
+    found.gradient.conservativeResize(n_, n_ + 1);
+    found.gradient.col(n_) = by_source(moments.score) / kParts;
+    if (with_curvature) {
+      found.curvature.conservativeResize(n_, n_ + 1);
+      found.curvature.col(n_) = by_source(moments.slope) / kParts;
+    }
+    return found;
+  }
+
   [[nodiscard]] Matrix<Scalar> start() const {
     const Samples& z = ladder_.rung();
     const Matrix<Scalar> w = higher_order_start<Scalar>(z, seed_);
@@ -67,7 +95,7 @@ class AdaptiveFit {
 
   /// Leaves a wrong optimum, if there are signs of one. Says whether it moved.
   bool escape() {
-    const Matrix<Scalar> w = solver_.unmixing().rowwise().normalized();
+    const Matrix<Scalar> w = solver_.unmixing();
     const Samples y = ladder_.rung().projected(w);
     if constexpr (kIsComplex<Scalar>) {
       solver_.move_to(aligning_phases(y, seed_).asDiagonal() * w);
@@ -81,14 +109,16 @@ class AdaptiveFit {
   }
 
   /// Rounds on the present rung, until one gains less than `tol` times the noise.
-  StopReason descend(int last_iteration, double tol) {
+  StopReason descend(int last_iteration, double tol, bool blurred = false) {
     const double noise = static_cast<double>(std::max<Index>(n_ * (n_ - 1), 1)) / 2 /
                          static_cast<double>(ladder_.rung().size());
     double best = std::numeric_limits<double>::infinity();
     int stalls = 0;
     for (int round = 0;; ++round) {
-      const double entropy = models_.refit(ladder_.for_pass().projected(solver_.unmixing())) -
-                             log_abs_det(solver_.unmixing());
+      const double entropy =
+          models_.refit(ladder_.for_pass().projected(solver_.unmixing()), blurred) -
+          log_abs_det(solver_.unmixing());
+      solver_.zero_parameters();
       solver_.refresh();
       const double first_loss = solver_.loss();
       const int steps = std::min(STUNE(STEP0, 4) + STUNE(STEPI, 2) * round, STUNE(STEPM, 10));
@@ -103,8 +133,9 @@ class AdaptiveFit {
       }
       const double gain = (first_loss - solver_.loss()) / noise;
       if (STUNE(TRACE, 0))
-        std::printf("T %ld it %d entropy %.5f gain %.4f next %.4f t %.3f\n", ladder_.rung().size(),
-                    summary_.n_iter(), entropy, gain, solver_.expected_gain() / noise,
+        std::printf("ev %d T %ld it %d entropy %.5f gain %.4f next %.4f t %.3f\n", evals_,
+                    ladder_.rung().size(), summary_.n_iter(), entropy, gain,
+                    solver_.expected_gain() / noise,
                     std::chrono::duration<double>(std::chrono::steady_clock::now() - t0_).count());
       // Refitting moves the knots, and so the optimum, a little each time: that is no progress.
       if (entropy > best - tol * noise) ++stalls;
@@ -114,6 +145,7 @@ class AdaptiveFit {
   }
 
   std::chrono::steady_clock::time_point t0_ = std::chrono::steady_clock::now();
+  int evals_ = 0;
   Index n_;
   std::uint64_t seed_;
   SampleLadder ladder_;

@@ -37,6 +37,25 @@ std::vector<double> cumulative(std::span<const double> counts) {
   return below;
 }
 
+/// Raises the counts around any spike or cliff to a steep skirt, and a low and wide one. A spline
+/// would ring at a sheer drop, and samples that miss the spike would feel no pull towards it.
+std::vector<double> with_skirts(std::span<const double> counts) {
+  std::vector<double> raised(counts.begin(), counts.end());
+  const auto sweep = [&](int first, int direction) {
+    double steep = 0;
+    double wide = 0;
+    for (int bin = first; 0 <= bin && bin < kBins; bin += direction) {
+      if (counts[bin] == 0 && steep + wide < 0.01) continue;
+      steep = std::max(steep * STUNE(STEEP, 0.3), counts[bin] > 8 ? counts[bin] : 0);
+      wide = std::max(wide * STUNE(WIDE, 0.9), STUNE(LOW, 0.002) * counts[bin]);
+      raised[bin] = std::max({raised[bin], steep, wide});
+    }
+  };
+  sweep(0, 1);
+  sweep(kBins - 1, -1);
+  return raised;
+}
+
 /// The B-spline of G on given knots: ψ at knot k is (c[k + 1] − c[k]) / span[k].
 class SplineFit {
  public:
@@ -165,7 +184,7 @@ class SplineFit {
 }  // namespace
 
 FittedDensity fit_density(const BinGrid& grid, std::span<const double> counts) {
-  const std::vector<double> below = cumulative(counts);
+  const std::vector<double> below = cumulative(with_skirts(counts));
   std::vector<int> knots = place_knots(grid, below);
   SplineFit fit(grid, knots, below);
   const int rounds = STUNE(ROUNDS, 8);
@@ -196,31 +215,61 @@ BinGrid fitting_grid(const BinGrid& grid, std::span<const double> counts) {
   const double high = grid.edge(bin_of_share(0.75));
   // The grid must still reach nearly all samples, where most of them are tied.
   const double reach = grid.edge(bin_of_share(0.995)) - grid.edge(bin_of_share(0.005) - 1);
-  const double spread = std::max({high - low, reach / 300, 1e-5});
+  const double spread = std::max({high - low, reach / STUNE(REACH, 30), STUNE(SPMIN, 1e-5)});
   return {(low + high) / 2, STUNE(GRID, 2) / spread, grid.radial};
 }
+
+namespace {
+
+std::vector<FittedDensity> fit_each(const std::vector<HistogramRequest>& requests,
+                                    const Eigen::MatrixXd& counts, const Execution& execution) {
+  std::vector<FittedDensity> fitted(requests.size());
+  execution.for_each(counts.cols(), 1e6 * static_cast<double>(counts.cols()), [&](Index k) {
+    fitted[k] = fit_density(requests[k].grid, {&counts(0, k), kBins});
+  });
+  return fitted;
+}
+
+}  // namespace
 
 std::vector<FittedDensity> fit_densities(const Samples& samples,
                                          std::vector<HistogramRequest>& requests) {
   constexpr int kMostPasses = 3;
-  const auto count = static_cast<Index>(requests.size());
-  std::vector<FittedDensity> fitted(count);
   for (int pass = 1;; ++pass) {
     const Eigen::MatrixXd counts = histograms(samples, requests);
-    const auto column = [&](Index k) { return std::span(&counts(0, k), kBins); };
     const std::vector<HistogramRequest> used = requests;
     bool resolved = true;
-    for (Index k = 0; k < count; ++k) {
-      requests[k].grid = fitting_grid(used[k].grid, column(k));
+    for (Index k = 0; k < counts.cols(); ++k) {
+      requests[k].grid = fitting_grid(used[k].grid, {&counts(0, k), kBins});
       resolved = resolved && requests[k].grid.scale < 8 * used[k].grid.scale &&
                  used[k].grid.scale < 8 * requests[k].grid.scale;
     }
-    if (!resolved && pass < kMostPasses) continue;
-    samples.execution().for_each(count, 1e6 * static_cast<double>(count), [&](Index k) {
-      fitted[k] = fit_density(used[k].grid, column(k));
-    });
-    return fitted;
+    if (resolved || pass == kMostPasses) return fit_each(used, counts, samples.execution());
   }
+}
+
+std::vector<FittedDensity> fit_blurred_densities(const Samples& samples,
+                                                 const std::vector<HistogramRequest>& requests) {
+  // Bins change width, so it is the density that is averaged: by a running mean, twice.
+  Eigen::ArrayXd widths(kBins);
+  for (int bin = 0; bin < kBins; ++bin) widths(bin) = BinGrid{}.edge(bin + 1) - BinGrid{}.edge(bin);
+  Eigen::MatrixXd counts = histograms(samples, requests);
+  const int kReach = STUNE(BREACH, 10);
+  Eigen::ArrayXd below(kBins + 1);
+  for (auto column : counts.colwise()) {
+    column.array() /= widths;
+    for (int repeat = 0; repeat < 2; ++repeat) {
+      below(0) = 0;
+      std::partial_sum(column.begin(), column.end(), below.begin() + 1);
+      for (int bin = 0; bin < kBins; ++bin) {
+        column(bin) =
+            (below(std::min(bin + kReach + 1, kBins)) - below(std::max(bin - kReach, 0))) /
+            (2 * kReach + 1);
+      }
+    }
+    column.array() *= widths;
+  }
+  return fit_each(requests, counts, samples.execution());
 }
 
 }  // namespace unbraid

@@ -38,7 +38,7 @@ std::vector<int> place_knots(const BinGrid& grid, const std::vector<double>& bel
   const auto bin_of_rank = [&](double rank) {
     return static_cast<int>(std::ranges::upper_bound(below, rank) - below.begin()) - 1;
   };
-  int low = bin_of_rank(0);
+  int low = bin_of_rank(0.5);
   int high = bin_of_rank(total - 0.5) + 1;
 
   // Even steps in the logit of the rank resolve the tails as well as their few samples allow; the

@@ -13,10 +13,12 @@ SourceModels::SourceModels(Index n_sources, bool is_complex) : is_complex_(is_co
       requests_.push_back({i, {0, 1.5}});
     }
   }
+  plain_requests_ = requests_;
 }
 
-double SourceModels::refit(const Samples& sources) {
-  std::vector<FittedDensity> fitted = fit_densities(sources, requests_);
+double SourceModels::refit(const Samples& sources, bool blurred) {
+  std::vector<FittedDensity> fitted =
+      blurred ? fit_blurred_densities(sources, plain_requests_) : fit_densities(sources, requests_);
   scores_.clear();
   double entropy = 0;
   for (std::size_t k = 0; k < fitted.size(); k += is_complex_ ? 3 : 1) {

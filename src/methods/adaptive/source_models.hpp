@@ -12,14 +12,15 @@ class SourceModels {
   SourceModels(Index n_sources, bool is_complex);
 
   /// Fits every density to `sources`, and returns the sum of the entropies a real dimension.
-  double refit(const Samples& sources);
+  double refit(const Samples& sources, bool blurred);
 
   /// One a row.
   [[nodiscard]] const std::vector<Score>& scores() const { return scores_; }
 
  private:
   bool is_complex_;
-  std::vector<HistogramRequest> requests_;
+  /// Grids for unit variance, and those that follow the sources.
+  std::vector<HistogramRequest> plain_requests_, requests_;
   std::vector<Score> scores_;
 };
 

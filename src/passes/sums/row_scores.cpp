@@ -74,20 +74,22 @@ void RowScores::tabulate(const BinGrid& grid, const Eigen::MatrixXd& knots, Row&
 }
 
 void RowScores::apply(kernels::Rows<const float> y, Index length, kernels::Rows<float> psi,
-                      kernels::Rows<float> slope, Scratch& scratch, double* sums) const {
+                      kernels::Rows<float> slope, Scratch& scratch, double* sums,
+                      Index first) const {
   const auto& kernel = kernels::active<kernels::ScoreKernels>();
   kernels::Rows<float> spare = {nullptr, 0, 0};
-  for (Index r = 0; r < static_cast<Index>(rows_.size()); ++r) {
-    const kernels::RowScore& score = rows_[r].score;
+  for (Index r = 0; r < y.count; ++r) {
+    const kernels::RowScore& score = rows_[first + r].score;
     const float* in = y.data + r * y.stride;
     float* out = psi.data + r * psi.stride;
     float* out_slope = slope.data != nullptr ? slope.data + r * slope.stride : nullptr;
-    double* own = sums + r * kSums;
-    if (!rows_[r].radial) {
+    double* own = sums + (first + r) * kSums;
+    if (!rows_[first + r].radial) {
       const kernels::RowSums found = kernel.apply(score, in, length, out, out_slope);
       own[kLoss] += found.loss;
       own[kSlope] += found.slope;
       own[kPower] += found.power;
+      own[kScore] += found.score;
       continue;
     }
     if (spare.data == nullptr) spare = scratch.take_rows<float>(3, length + kernels::kStrip);

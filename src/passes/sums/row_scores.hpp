@@ -31,14 +31,15 @@ std::vector<Eigen::MatrixXd> pack_scores(const std::vector<Score>& scores);
 /// The scores in the kernels' form, for use within a pass.
 class RowScores {
  public:
-  /// What `apply` sums for each row: G, ψ′, y², and for a radial score ∂ψ_re/∂im.
-  enum Sum { kLoss, kSlope, kPower, kTwist, kSums };
+  /// What `apply` sums for each row: G, ψ′, y², for a table f, and for a radial score ∂ψ_re/∂im.
+  enum Sum { kLoss, kSlope, kPower, kScore, kTwist, kSums };
 
   explicit RowScores(std::span<const Eigen::MatrixXd> packed);
 
   /// Writes ψ, and ψ′ unless `slope` has no data. Adds to sums[row · kSums + sum].
+  /// The rows given are those from `first` on, and do not cut a radial pair.
   void apply(kernels::Rows<const float> y, Index length, kernels::Rows<float> psi,
-             kernels::Rows<float> slope, Scratch& scratch, double* sums) const;
+             kernels::Rows<float> slope, Scratch& scratch, double* sums, Index first = 0) const;
 
  private:
   struct Row {

@@ -5,6 +5,9 @@
 namespace unbraid {
 namespace {
 
+// ψ is made for this many rows at a time, so that it never leaves the first cache.
+constexpr Index kGroup = 4;
+
 // Sums: those of RowScores, then `cross` and `curvature` by columns.
 class ScorePass final : public Pass {
  public:
@@ -21,17 +24,28 @@ class ScorePass final : public Pass {
 
   void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
     const auto& products = kernels::active<kernels::ProductKernels<float>>();
-    const auto psi = scratch.take_rows<float>(rows_, tile.padded);
-    const auto slope =
-        with_curvature_ ? scratch.take_rows<float>(rows_, tile.padded) : kernels::Rows<float>{};
-    scores_.apply(tile.view(), tile.length, psi, slope, scratch, sums);
-    double* cross = sums + RowScores::kSums * rows_;
-    products.add_outer(tile.view(), read_only(psi), tile.padded, cross, rows_);
-    if (!with_curvature_) return;
-    for (Index r = 0; r < rows_; ++r) {
-      kernels::active<kernels::ScoreKernels>().square(tile.row(r), tile.length, tile.row(r));
+    const auto psi = scratch.take_rows<float>(kGroup, tile.padded);
+    kernels::Rows<float> slope = {};
+    kernels::Rows<float> squares = {};
+    if (with_curvature_) {
+      slope = scratch.take_rows<float>(kGroup, tile.padded);
+      squares = scratch.take_rows<float>(rows_, tile.padded);
+      for (Index r = 0; r < rows_; ++r) {
+        kernels::active<kernels::ScoreKernels>().square(tile.row(r), tile.length,
+                                                        squares.data + r * squares.stride);
+      }
     }
-    products.add_outer(tile.view(), read_only(slope), tile.padded, cross + rows_ * rows_, rows_);
+    double* cross = sums + RowScores::kSums * rows_;
+    for (Index first = 0; first < rows_; first += kGroup) {
+      const Index count = std::min(kGroup, rows_ - first);
+      scores_.apply({tile.row(first), tile.stride, count}, tile.length, psi, slope, scratch, sums,
+                    first);
+      products.add_outer(tile.view(), {psi.data, psi.stride, count}, tile.padded, cross + first,
+                         rows_);
+      if (!with_curvature_) continue;
+      products.add_outer(read_only(squares), {slope.data, slope.stride, count}, tile.padded,
+                         cross + rows_ * rows_ + first, rows_);
+    }
   }
 
  private:
@@ -60,7 +74,8 @@ ScoreMoments score_moments(const Samples& samples, const std::vector<Score>& sco
   const Index curved = with_curvature ? rows : 0;
   return {View(cross, rows, rows),       View(cross + rows * rows, curved, curved),
           by_row.row(RowScores::kLoss),  by_row.row(RowScores::kSlope),
-          by_row.row(RowScores::kPower), by_row.row(RowScores::kTwist)};
+          by_row.row(RowScores::kPower), by_row.row(RowScores::kScore),
+          by_row.row(RowScores::kTwist)};
 }
 
 }  // namespace unbraid

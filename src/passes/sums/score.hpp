@@ -11,8 +11,8 @@ struct ScoreMoments {
   Eigen::MatrixXd cross;
   /// E[ψ′_i y_j²], or empty.
   Eigen::MatrixXd curvature;
-  /// E[G_i], E[ψ′_i], E[y_i²], and E[∂ψ_i/∂y_{i+1}] of a radial score.
-  Eigen::VectorXd loss, slope, power, twist;
+  /// E[G_i], E[ψ′_i], E[y_i²], E[f_i] of a table, and E[∂ψ_i/∂y_{i+1}] of a radial score.
+  Eigen::VectorXd loss, slope, power, score, twist;
 };
 
 /// One score a row. The curvature costs half as much again.

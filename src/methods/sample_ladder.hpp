@@ -9,7 +9,8 @@ namespace unbraid {
 
 class SampleLadder {
  public:
-  /// Each rung has a quarter of the samples of the next, and the lowest at least `fewest`.
+  /// `all` is white. Each rung has a quarter of the samples of the next, and the lowest at least
+  /// `fewest`.
   SampleLadder(const Samples& all, Index fewest, std::uint64_t seed);
 
   /// Whether the present rung is all the data.

@@ -1,6 +1,10 @@
-#include "passes/sample_ladder.hpp"
+#include "methods/sample_ladder.hpp"
 
 #include <algorithm>
+
+#include "numeric/dense.hpp"
+#include "numeric/tune.hpp"
+#include "passes/sums/covariance.hpp"
 
 namespace unbraid {
 namespace {
@@ -12,13 +16,24 @@ constexpr Index kMostSamples = Index{1} << 18;
 // Caching costs about as much as it saves in this many passes.
 constexpr int kPassesBeforeCaching = 2;
 
+/// A source made of a few rare events may be all but missing from a subsample, and steps taken
+/// there would lead astray. Its direction then has far too little variance.
+bool represents_white_data(const Samples& subsample) {
+  Eigen::MatrixXd excess = moments(subsample, Precision::float32).second;
+  if (subsample.is_complex()) excess = as_real(hermitian_moments(excess));
+  excess.diagonal().array() -= STUNE(LEASTVAR, 0.15);
+  return eigh(excess).values(0) > 0;
+}
+
 }  // namespace
 
 SampleLadder::SampleLadder(const Samples& all, Index fewest, std::uint64_t seed) : rungs_{all} {
   Index size = std::min({all.size() / kGrowth, kMostValues / all.rows(), kMostSamples});
   if (size < fewest && all.size() >= kGrowth * fewest) size = fewest;
   for (; size >= fewest; size /= kGrowth) {
-    rungs_.push_back(rungs_.back().subsample(size, seed + rungs_.size()));
+    Samples rung = rungs_.back().subsample(size, seed + rungs_.size());
+    if (!represents_white_data(rung)) break;
+    rungs_.push_back(std::move(rung));
   }
 }
 
