@@ -1,5 +1,6 @@
 """Fits of a 1 GB file: memory, streaming against memory, the cost of a pass, and Dask."""
 
+import importlib
 import subprocess
 import sys
 import time
@@ -91,11 +92,11 @@ class MeteredReader(DaskReader):
         self.sample_bytes = 0
 
     def read(self, start: int, stop: int) -> Any:
-        self.sample_bytes += (stop - start) * N_CHANNELS * self.dtype.itemsize
+        self.sample_bytes += (stop - start) * self.shape[1] * self.dtype.itemsize
         return super().read(start, stop)
 
     def gather(self, positions: Any) -> Any:
-        self.sample_bytes += len(positions) * N_CHANNELS * self.dtype.itemsize
+        self.sample_bytes += len(positions) * self.shape[1] * self.dtype.itemsize
         return super().gather(positions)
 
     def reduce(self, recipe: bytes, *arguments: Any) -> Any:
@@ -109,6 +110,19 @@ def read_chunk(path: Path, block_id: tuple[int, int]) -> Any:
     return np.load(path, "r")[block_id[0] * CHUNK :][:CHUNK].copy()
 
 
+def local_cluster(n_workers: int) -> Client:
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    client = Client(n_workers=n_workers, threads_per_worker=1, **local)
+    client.run(lambda: importlib.import_module("unbraid._dask").__name__)
+    return client
+
+
+def persisted(client: Client, x: Any) -> MeteredReader:
+    held = client.persist(x)
+    wait(held)
+    return MeteredReader(held)
+
+
 def cluster(path: Path) -> None:
     columns = {"workers": "d", "seconds": ".2f", "speed-up": ".2f", "MSIR dB": ".1f"}
     columns |= {"passes": "d", "s a pass": ".3f", "kB out": ".0f", "kB back": ".0f"}
@@ -117,11 +131,8 @@ def cluster(path: Path) -> None:
     x = da.map_blocks(read_chunk, path, chunks=chunks, meta=np.empty((0, 0), np.float32))
     alone = None
     for n_workers in (1, 2):
-        local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
-        with Client(n_workers=n_workers, threads_per_worker=1, **local) as client:
-            held = client.persist(x)
-            wait(held)
-            reader = MeteredReader(held)
+        with local_cluster(n_workers) as client:
+            reader = persisted(client, x)
             seconds, model = best_of(lambda reader=reader: unbraid.fit(reader), 1)
         alone = alone or seconds
         each, sent, returned = np.mean(reader.passes, axis=0)
