@@ -137,7 +137,11 @@ double Pilot::grid_step(Index row) const {
   std::ranges::transform(levels, magnitudes.begin(), [](double level) { return std::abs(level); });
   std::ranges::sort(magnitudes);
   magnitudes.erase(std::unique(magnitudes.begin(), magnitudes.end()), magnitudes.end());
-  return std::max(step, step_of(std::span(magnitudes).last(magnitudes.size() / 4), error));
+  for (const std::size_t count :
+       {magnitudes.size() / 4, std::min(kFewestLevels, magnitudes.size())}) {
+    step = std::max(step, step_of(std::span(magnitudes).last(count), error));
+  }
+  return step;
 }
 
 }  // namespace unbraid

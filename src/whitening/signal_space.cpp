@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "numeric/dense.hpp"
+#include "whitening/cancellable.hpp"
 #include "whitening/rounding.hpp"
 
 namespace unbraid {
@@ -47,8 +48,9 @@ struct Axes {
 };
 
 template <class Scalar>
-Axes<Scalar> principal_axes(const Matrix<Scalar>& correlation, const std::vector<Index>& live) {
-  const auto system = eigh<Scalar>(correlation(live, live));
+Axes<Scalar> principal_axes(const Matrix<Scalar>& correlation, const std::vector<Index>& live,
+                            Execution& execution) {
+  const auto system = cancellable_eigh<Scalar>(correlation(live, live), execution);
   Matrix<Scalar> vectors = Matrix<Scalar>::Zero(correlation.rows(), std::ssize(live));
   vectors(live, Eigen::indexing::all) = system.vectors;
   return {system.values, vectors, vectors};
@@ -61,7 +63,8 @@ Axes<Scalar> refined(const Axes<Scalar>& axes, const Samples& channels) {
   const Eigen::VectorXd sizes = axes.variances.cwiseMax(axes.resolution()).cwiseSqrt();
   const Matrix<Scalar> filters = axes.filters * sizes.cwiseInverse().asDiagonal();
   const Samples signals = channels.projected(Matrix<Scalar>(filters.adjoint())).precise();
-  const auto system = eigh(centred_moments<Scalar>(signals).covariance);
+  const auto system =
+      cancellable_eigh(centred_moments<Scalar>(signals).covariance, signals.execution());
   return {system.values, multiply(filters, system.vectors),
           multiply<Scalar>(axes.patterns * sizes.asDiagonal(), system.vectors)};
 }
@@ -104,8 +107,7 @@ SignalSpace<Scalar> signal_space(const SampleStream& x, Execution& execution) {
   SignalSpace<Scalar> space{channels.mean, Eigen::VectorXd::Zero(x.n_channels()), {}, {}};
   if (live.empty()) return space;
   space.deviation(live) = channels.deviation(live);
-  Axes<Scalar> axes = principal_axes(channels.correlation, live);
-  execution.poll();
+  Axes<Scalar> axes = principal_axes(channels.correlation, live, execution);
   const auto on_grids = [&](const Rounding& plain, auto step) {
     return plain.with_grids(pilot, space.deviation, step);
   };

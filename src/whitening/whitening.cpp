@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "numeric/dense.hpp"
+#include "whitening/cancellable.hpp"
 #include "whitening/component_count.hpp"
 #include "whitening/data_checks.hpp"
 #include "whitening/signal_space.hpp"
@@ -39,9 +40,12 @@ Eigen::VectorXd unit_weights(const Eigen::VectorXd& deviation) {
 // Keeps the leading principal components of the weighted channels. They are found as a rotation of
 // the white signals, which stays accurate however unequal the channels are.
 template <class Scalar>
-void reduce(Whitening<Scalar>& whitening, const ComponentCount& wanted, Index n_samples) {
+void reduce(Whitening<Scalar>& whitening, const ComponentCount& wanted, Index n_samples,
+            Execution& execution) {
   const Matrix<Scalar> patterns = whitening.weights.asDiagonal() * whitening.backward;
-  const auto system = eigh(multiply<Scalar>(patterns.adjoint(), patterns));
+  const auto system = cancellable(patterns.cols(), execution, [patterns] {
+    return eigh(multiply<Scalar>(patterns.adjoint(), patterns));
+  });
   const double resolved = Eigen::NumTraits<double>::epsilon() * system.values.maxCoeff();
   const Index count =
       component_count(wanted, {.variances = system.values.reverse().cwiseMax(resolved),
@@ -79,7 +83,7 @@ Whitening<Scalar> whiten(const SampleStream& x, const Options& options, Executio
   const bool keeps_all = count != nullptr
                              ? *count == space.rank()
                              : std::holds_alternative<NumericalRank>(options.n_components);
-  if (!keeps_all) reduce(whitening, options.n_components, x.n_samples());
+  if (!keeps_all) reduce(whitening, options.n_components, x.n_samples(), execution);
 
   // An eigenvector's sign is arbitrary. Fixing it gives reordered channels the same start.
   for (Index k = 0; k < whitening.forward.rows(); ++k) {

@@ -107,3 +107,17 @@ def test_running_out_of_memory_is_an_error(n_threads):
         print(fit(small).n_components_)
     """)
     assert outcome.split() == ["refused"] * 3 + ["16"]
+
+
+def test_a_long_eigendecomposition_can_be_cancelled():
+    # Few samples make the first pass one short step, so further calls come from the decomposition.
+    data = np.random.default_rng(0).standard_normal((500, 900), np.float32)
+    calls = []
+
+    def cancel_at_the_fourth(*_):
+        calls.append(None)
+        if len(calls) == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        unbraid.fit(data, progress=cancel_at_the_fourth)

@@ -84,31 +84,34 @@ def with_outliers(size):
     return data
 
 
+HOPELESS = {
+    "outliers of 1e3": (with_outliers(1e3), "outliers"),
+    "outliers of 1e6": (with_outliers(1e6), "outliers"),
+    "outliers of 1e10": (with_outliers(1e10), "outliers"),
+    "gaussian": (named_sources(["gaussian"] * 4, 4000), "unidentifiable"),
+}
+
+
 @every_method
 @may_not_converge
-@pytest.mark.parametrize(
-    "data",
-    [
-        with_outliers(1e3),
-        with_outliers(1e6),
-        with_outliers(1e10),
-        named_sources(["gaussian"] * 4, 4000),
-    ],
-    ids=["outliers 1e3", "outliers 1e6", "outliers 1e10", "gaussian"],
-)
-def test_hopeless_data_gives_a_finite_invertible_model(method, data):
+@pytest.mark.parametrize("case", HOPELESS)
+def test_hopeless_data_gives_a_finite_model_and_a_finding(method, case):
+    data, finding = HOPELESS[case]
     model = unbraid.fit(data, method=method)
     assert model.n_components_ == 4
     restored = model.inverse_transform(model.transform(data))
     np.testing.assert_allclose(restored, data, atol=1e-5 * abs(data).max())
+    assert finding in [found.kind for found in model.diagnose(data).findings]
 
 
 @every_method
 @may_not_converge
 def test_many_channels(method):
     data = mix(named_sources(["laplace"] * 180, 2000)).X
-    found = separate(data, method, max_iter=1)
-    np.testing.assert_allclose(found.std(axis=0), np.ones(180), atol=1e-6)
+    # The cumulants of all 180 components take gigabytes and minutes.
+    n_components = 20 if method.startswith("jade") else 180
+    found = separate(data, method, n_components=n_components, max_iter=1)
+    np.testing.assert_allclose(found.std(axis=0), np.ones(n_components), atol=1e-6)
 
 
 def read_only(data):
