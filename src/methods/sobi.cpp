@@ -58,10 +58,7 @@ Solution<Scalar> sobi(const Problem<Scalar>& problem) {
       has_start ? problem.samples.projected(start) : problem.samples, lags));
 
   execution.begin("rotating");
-  JacobiOptions jacobi;
-  jacobi.tol = problem.options.tol.value_or(jacobi.tol);
-  jacobi.max_sweeps = problem.options.max_iter.value_or(jacobi.max_sweeps);
-  const auto found = joint_diagonalise(parts, jacobi, execution);
+  const auto found = joint_diagonalise(parts, JacobiOptions::of(problem.options), execution);
   return {has_start ? multiply(found.rotation, start) : found.rotation, found.summary};
 }
 

@@ -7,7 +7,7 @@ from bench import array_scenes as scenes
 from bench import datasets
 from bench.beamforming import separate
 from unbraid import LinearArray
-from unbraid.constraints import Sector
+from unbraid.constraints import Pattern, Sector
 
 
 def test_steering_follows_the_stated_sign():
@@ -67,6 +67,13 @@ def test_the_papers_example(n_sensors):
         found = separate(scene, constrained=constrained)
         np.testing.assert_allclose(found.directions, expected, atol=0.5)
         assert min(found.sir_db) > 25
+
+
+def test_the_papers_own_threshold_fits_eight_sensors():
+    scene = scenes.paper_scene(8)
+    model = unbraid.fit(scene.X, constraints=[Pattern(scene.array.steering(-5), 0.9)])
+    assert not len(model.compromises_)
+    assert scenes.sir_db(model.components_[0], scene.mixing) > 25
 
 
 def test_the_example_draws_its_figure(tmp_path):

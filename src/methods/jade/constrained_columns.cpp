@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "methods/jade/reweighting.hpp"
 #include "methods/jade/survey.hpp"
 #include "numeric/eigen_step.hpp"
 
@@ -29,8 +28,8 @@ class ConstrainedSearch {
   Extraction<Scalar> from_starts(const Matrix<Scalar>& starts) {
     for (Index entry = 0; entry < std::ssize(quadrics_); ++entry) {
       if (!quadrics_[entry].constrains()) continue;
-      finish(entry,
-             search(entry, extraction_.free_space(), nearest_feasible(entry, starts.col(entry))));
+      finish(entry, search(entry, extraction_.free_space(),
+                           nearest_feasible(entry, starts.col(entry)).direction));
     }
     return extraction_;
   }
@@ -39,8 +38,6 @@ class ConstrainedSearch {
     samples_.execution().begin("survey");
     survey_ = survey_sources(samples_, quadrics_, options_);
     if (!survey_.converged) extraction_.summary.stop_reason = StopReason::max_iter;
-    if (options_.jade_ae.joint_sweep)
-      survey_.columns = reweighted_columns(survey_, quadrics_, samples_);
     samples_.execution().begin("eigen-search");
     for (Index column = 0; column < samples_.n_signals(); ++column) {
       const Index entry = std::ranges::find(survey_.choice, column) - survey_.choice.begin();
@@ -55,17 +52,19 @@ class ConstrainedSearch {
 
  private:
   void refine_source(Index entry, Index column) {
-    const Vector<Scalar> start = nearest_feasible(entry, survey_.columns.col(column));
+    const auto [start, on_boundary] = nearest_feasible(entry, survey_.columns.col(column));
     // The joint estimate of a pair of sources is better than either one's own.
     const Index n_held = options_.jade_ae.joint_sweep ? samples_.n_signals() : column;
     const Matrix<Scalar> space = space_around(start, sources_before(n_held, column));
     const double kurtosis = survey_.kurtosis(column);
-    Climb<Scalar> result{start, {.history = {{kurtosis * kurtosis, 0}}}};
+    Climb<Scalar> result{start, {.history = {{kurtosis * kurtosis, 0}}}, kurtosis, on_boundary};
     if (space.cols() > 1) {
       // A search that is drawn to the boundary has left the source for a blend.
       Climb<Scalar> refined = search(entry, space, start, true);
       if (!refined.on_boundary) result = std::move(refined);
     }
+    // The columns found before it may have pushed it onto the boundary.
+    if (result.on_boundary) extraction_.summary.compromises.push_back(static_cast<int>(entry));
     extraction_.add(entry, result, samples_);
   }
 
@@ -73,27 +72,23 @@ class ConstrainedSearch {
     const Quadric<Scalar>& quadric = quadrics_[entry];
     const Eigen::VectorXd excess = quadric.excess(survey_.columns);
     std::vector<Index> gaussian;
-    Index nearest = Survey<Scalar>::kNone;
     for (Index k = 0; k < excess.size(); ++k) {
-      if (!survey_.is_source[k]) {
-        gaussian.push_back(k);
-      } else if (std::ranges::count(survey_.choice, k) == 0 &&
-                 (nearest < 0 || excess(k) < excess(nearest))) {
-        nearest = k;
-      }
+      if (!survey_.is_source[k]) gaussian.push_back(k);
     }
+    Index nearest = survey_.nearest_free_source(excess);
     if (!gaussian.empty() && (nearest < 0 || excess(nearest) > kNearMiss * excess.maxCoeff())) {
       // Cumulants cannot tell Gaussian signals apart, but the constraint can.
       const Matrix<Scalar> space = survey_.columns(Eigen::indexing::all, gaussian);
       const Vector<Scalar> best = space * quadric.within(space).lowest();
       if (nearest < 0 || quadratic(quadric.form, best) <= 0) {
-        const Vector<Scalar> start = nearest_feasible(entry, best);
+        const Vector<Scalar> start = nearest_feasible(entry, best).direction;
         return finish(entry, search(entry, start, start), true);
       }
     }
     if (nearest < 0) nearest = 0;
     Matrix<Scalar> ends(samples_.n_signals(), 2);
-    ends << nearest_feasible(entry, survey_.columns.col(nearest)), survey_.columns.col(nearest);
+    ends << nearest_feasible(entry, survey_.columns.col(nearest)).direction,
+        survey_.columns.col(nearest);
     finish(entry, search(entry, space_around(ends, sources_before(nearest, nearest)), ends.col(0)));
   }
 
@@ -106,14 +101,15 @@ class ConstrainedSearch {
   }
 
   // The feasible direction nearest to `u` that is orthogonal to the columns found.
-  Vector<Scalar> nearest_feasible(Index entry, const Vector<Scalar>& u) const {
+  EigenStep<Scalar> nearest_feasible(Index entry, const Vector<Scalar>& u) const {
     const Matrix<Scalar> free = extraction_.free_space();
     const Quadric<Scalar> local = quadrics_[entry].within(free);
     const Vector<Scalar> target = nearest_in(free, u);
-    if (quadratic(local.form, target) <= 0) return free * target;
+    if (quadratic(local.form, target) <= 0) return {free * target};
     const Vector<Scalar> feasible =
         local.feasible_point(cannot_meet(entry) + " once the other components are taken out");
-    return free * eigen_step<Scalar>(target * target.adjoint(), local.form, feasible).direction;
+    return {free * eigen_step<Scalar>(target * target.adjoint(), local.form, feasible).direction,
+            true};
   }
 
   // The surveyed sources before `end`, other than `own` and those already taken.

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "methods/jade/eigen_search.hpp"
+#include "methods/jade/reweighting.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/eigen_step.hpp"
 #include "passes/sums/covariance.hpp"
@@ -169,6 +170,24 @@ Survey<Scalar> survey_by_kurtosis(const Samples& samples,
   return survey;
 }
 
+// Better estimates may bring a source that narrowly missed its constraint inside it. They are not
+// used if they lose one.
+template <class Scalar>
+Survey<Scalar> reweighted(const Survey<Scalar>& survey,
+                          const std::vector<Quadric<Scalar>>& quadrics, const Samples& samples) {
+  constexpr Index kNone = Survey<Scalar>::kNone;
+  Survey<Scalar> better = survey;
+  for (std::size_t entry = 0; entry < quadrics.size(); ++entry) {
+    if (!quadrics[entry].constrains() || better.choice[entry] != kNone) continue;
+    better.choice[entry] = better.nearest_free_source(quadrics[entry].excess(better.columns));
+  }
+  better.columns = reweighted_columns(better, quadrics, samples);
+  choose(better, quadrics, samples);
+  return std::ranges::count(better.choice, kNone) <= std::ranges::count(survey.choice, kNone)
+             ? better
+             : survey;
+}
+
 }  // namespace
 
 // The kurtosis of a fixed Gaussian signal has the variance 24 / T, or 4 / T if circular, and its
@@ -190,10 +209,10 @@ bool stands_out(double kurtosis, Index dimensions, const Samples& samples) {
 template <class Scalar>
 Survey<Scalar> survey_sources(const Samples& samples, const std::vector<Quadric<Scalar>>& quadrics,
                               const Options& options) {
-  if (!tensor_pays(samples, 1)) return survey_by_kurtosis(samples, quadrics, options);
-  Survey<Scalar> survey = survey_by_jade<Scalar>(samples);
+  Survey<Scalar> survey = tensor_pays(samples, 1) ? survey_by_jade<Scalar>(samples)
+                                                  : survey_by_kurtosis(samples, quadrics, options);
   choose(survey, quadrics, samples);
-  return survey;
+  return options.jade_ae.joint_sweep ? reweighted(survey, quadrics, samples) : survey;
 }
 
 template Survey<double> survey_sources(const Samples&, const std::vector<Quadric<double>>&,

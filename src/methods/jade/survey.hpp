@@ -1,6 +1,7 @@
 // Where the sources lie, so that a constrained search can start at the right one.
 #pragma once
 
+#include <algorithm>
 #include <unbraid/options.hpp>
 #include <vector>
 
@@ -21,6 +22,16 @@ struct Survey {
   /// For each constraint a different source that meets it, or kNone.
   std::vector<Index> choice = {};
   bool converged = true;
+
+  /// Of the sources that no constraint has chosen, the one of least `excess`; or kNone.
+  [[nodiscard]] Index nearest_free_source(const Eigen::VectorXd& excess) const {
+    Index nearest = kNone;
+    for (Index k = 0; k < excess.size(); ++k) {
+      if (!is_source[k] || std::ranges::count(choice, k) > 0) continue;
+      if (nearest == kNone || excess(k) < excess(nearest)) nearest = k;
+    }
+    return nearest;
+  }
 };
 
 template <class Scalar>
