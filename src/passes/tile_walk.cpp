@@ -15,6 +15,8 @@ using kernels::Rows;
 constexpr double kFlopsPerWave = 4e9;
 // Sums held for the chunks of one wave.
 constexpr Index kSumsPerWave = Index{1} << 18;
+// The most sums held for all threads together, unless two chunks' are more.
+constexpr Index kSumsInAll = Index{1} << 26;
 // Moving one value into a tile costs about as much as this many flops.
 constexpr double kLoadFlops = 24;
 
@@ -175,7 +177,8 @@ Eigen::VectorXd TileWalk::run(const Visit<Real>& visit) {
   const double chunk_flops = flops_ * static_cast<double>(chunk_length_);
   Index wave = std::min(kSumsPerWave / std::max<Index>(shape_.n_sums, 1),
                         static_cast<Index>(kFlopsPerWave / chunk_flops));
-  wave = std::max<Index>(wave, 1) * threads;
+  wave = std::min(std::max<Index>(wave, 1) * threads,
+                  std::max<Index>(kSumsInAll / std::max<Index>(shape_.n_sums, 1), 2));
   if (reads && !samples_.source_->in_memory()) {
     wave = std::min(wave, std::max(read_length(*samples_.source_) / chunk_length_, threads));
   }
