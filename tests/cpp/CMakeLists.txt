@@ -10,3 +10,9 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
   add_dependencies(cpp_tests ${name})
 endforeach()
+
+# The example checks its own results.
+add_executable(tour ${PROJECT_SOURCE_DIR}/examples/tour/main.cpp)
+target_link_libraries(tour PRIVATE unbraid::unbraid)
+add_test(NAME tour COMMAND tour)
+add_dependencies(cpp_tests tour)
