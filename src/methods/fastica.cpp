@@ -11,6 +11,7 @@
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
 #include "passes/sums/covariance.hpp"
+#include "passes/sums/one_unit.hpp"
 #include "passes/sums/score.hpp"
 
 namespace unbraid {
@@ -18,6 +19,12 @@ namespace {
 
 constexpr int kDefaultMaxIter = 500;
 constexpr double kDefaultTol = 1e-4;
+
+Score score_of(const FastIcaOptions& options) {
+  constexpr ScoreShape kShapes[] = {ScoreShape::tanh, ScoreShape::gauss, ScoreShape::cube};
+  const ScoreShape shape = kShapes[static_cast<int>(options.fun)];
+  return {.shape = shape, .alpha = shape == ScoreShape::tanh ? options.alpha : 1};
+}
 
 /// The rows of W that still move, and the fixed-point step on them.
 template <class Scalar>
@@ -74,15 +81,12 @@ class FixedPoint {
 
  private:
   [[nodiscard]] std::vector<Score> scores() const {
-    constexpr ScoreShape kShapes[] = {ScoreShape::tanh, ScoreShape::gauss, ScoreShape::cube};
-    const ScoreShape shape = kShapes[static_cast<int>(options_.fun)];
+    Score score = score_of(options_);
+    score.grid.radial = kIsComplex<Scalar>;
     std::vector<Score> scores;
     for (const double linear : linear_.tail(n_moving())) {
-      scores.insert(scores.end(), kIsComplex<Scalar> ? 2 : 1,
-                    {.shape = shape,
-                     .alpha = shape == ScoreShape::tanh ? options_.alpha : 1,
-                     .linear = linear,
-                     .grid = {.radial = kIsComplex<Scalar>}});
+      score.linear = linear;
+      scores.insert(scores.end(), kIsComplex<Scalar> ? 2 : 1, score);
     }
     return scores;
   }
@@ -102,33 +106,29 @@ bool within_noise(const Eigen::VectorXd& changes, const Samples& samples) {
          0.05 * static_cast<double>(samples.n_signals());
 }
 
-/// The textbook deflation, in which each row of `w` waits for those before it. Its first step is
-/// taken from the row as it is given.
-template <class Scalar>
-Solution<Scalar> deflate_in_turn(Matrix<Scalar> w, SampleLadder& ladder,
-                                 const FastIcaOptions& options, int max_iter, double tol) {
-  const auto moving_last_of = [&](const Matrix<Scalar>& rows) {
-    FixedPoint<Scalar> point(complete_basis<Scalar>(rows.adjoint()).adjoint(), options);
-    point.fix_rows(rows.rows() - 1);
-    point.prepare(ladder.rung());
-    return point;
-  };
+/// The textbook deflation of real signals, in which each row of `w` waits for those before it.
+Solution<double> deflate_in_turn(Eigen::MatrixXd w, SampleLadder& ladder, const Score& score,
+                                 int max_iter, double tol) {
   FitSummary summary;
   for (Index row = 0; row < w.rows(); ++row) {
-    const Matrix<Scalar> given = w.row(row).normalized();
-    FixedPoint<Scalar> first = moving_last_of(given);
-    first.step(ladder.for_pass());
-    w.row(row) = first.unmixing().row(0);
-    FixedPoint<Scalar> point = moving_last_of(w.topRows(row + 1));
-    double change = 1 - std::abs(point.unmixing().row(row).dot(given.row(0)));
-    record(summary, ladder.rung(), {first.contrast(), change});
-    for (int steps = 1; change >= tol && steps < max_iter; ++steps) {
-      point.step(ladder.for_pass());
-      change = point.changes()(0);
-      record(summary, ladder.rung(), {point.contrast(), change});
+    Eigen::VectorXd v = w.row(row).normalized();
+    for (int steps = 1;; ++steps) {
+      const OneUnitMoments found = one_unit_moments(ladder.for_pass(), v, score);
+      Eigen::VectorXd next = found.cross - found.slope * v;
+      for (Index before = 0; before < row; ++before) {
+        next -= w.row(before).dot(next) * w.row(before).transpose();
+      }
+      next.normalize();
+      const double change = std::abs(1 - std::abs(next.dot(v)));
+      v = next;
+      record(summary, ladder.rung(), {found.loss, change});
+      if (change < tol) break;
+      if (steps == max_iter) {
+        summary.stop_reason = StopReason::max_iter;
+        break;
+      }
     }
-    if (change >= tol) summary.stop_reason = StopReason::max_iter;
-    w.row(row) = point.unmixing().row(row);
+    w.row(row) = v;
   }
   return {std::move(w), std::move(summary)};
 }
@@ -162,8 +162,10 @@ Solution<Scalar> fastica(const Problem<Scalar>& problem) {
   const bool has_start = problem.start.size() != 0;
   SampleLadder ladder(problem.samples, has_start ? problem.samples.size() : fewest_samples(n),
                       options.random_state);
-  if (has_start && deflating) {
-    return deflate_in_turn(problem.start, ladder, options.fastica, max_iter, tol);
+  if constexpr (!kIsComplex<Scalar>) {
+    if (has_start && deflating) {
+      return deflate_in_turn(problem.start, ladder, score_of(options.fastica), max_iter, tol);
+    }
   }
   FixedPoint<Scalar> point(has_start ? orthonormalise_rows(problem.start)
                                      : random_rotation<Scalar>(n, options.random_state),

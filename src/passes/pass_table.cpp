@@ -13,6 +13,7 @@ PassMaker make_covariance_pass;
 PassMaker make_expansion_gradient_pass;
 PassMaker make_expansion_moments_pass;
 PassMaker make_histogram_pass;
+PassMaker make_one_unit_pass;
 PassMaker make_score_pass;
 PassMaker make_band_moment_pass;
 PassMaker make_companion_moment_pass;
@@ -35,6 +36,7 @@ constexpr Entry kPasses[] = {
     {"expansion gradient", make_expansion_gradient_pass},
     {"expansion moments", make_expansion_moments_pass},
     {"histogram", make_histogram_pass},
+    {"one-unit", make_one_unit_pass},
     {"score", make_score_pass},
     {"covariance", make_covariance_pass},
     {"band-moments", make_band_moment_pass},
