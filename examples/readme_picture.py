@@ -35,7 +35,7 @@ separated = ica.transform(X)
 expected_sir = ica.diagnose(X).expected_sir_db
 
 figure, axes = plt.subplots(4, 2, figsize=(9, 2.7), dpi=130)
-figure.subplots_adjust(left=0.01, right=0.9, top=0.87, bottom=0.02, wspace=0.12, hspace=0.25)
+figure.subplots_adjust(left=0.01, right=0.89, top=0.87, bottom=0.02, wspace=0.12, hspace=0.25)
 shown = slice(0, 800)
 for k, colour in enumerate(["#2563a8", "#c8501e", "#2c8a57", "#7a4fa8"]):
     axes[k, 0].plot(X[shown, k], color="#5d6775", linewidth=0.9)
@@ -48,6 +48,6 @@ for panel in axes.flat:
 axes[0, 0].set_title("what four sensors record", fontsize=11)
 axes[0, 1].set_title("the sources that unbraid finds", fontsize=11)
 axes[0, 1].text(1.11, 1.17, "expected SIR", transform=axes[0, 1].transAxes, ha="center")
-figure.text(0.455, 0.445, "→", ha="center", va="center", fontsize=20, color="#5d6775")
+figure.text(0.45, 0.445, "→", ha="center", va="center", fontsize=20, color="#5d6775")
 figure.savefig(picture)
 Image.open(picture).convert("RGB").quantize(128).save(picture, optimize=True)

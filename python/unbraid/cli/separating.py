@@ -85,7 +85,8 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
                 array=array,
                 audio=recording.format == "wav" or ending in ("wav", "flac"),
                 clean_command=_clean_command(source, recording, outputs["model"]),
-                title=", ".join(file.name for file in source.files[:3]),
+                title=source.files[0].name
+                + (f" and {len(source.files) - 1} more" if len(source.files) > 1 else ""),
             )
     console.say(
         "Wrote " + ", ".join(map(str, outputs.values())),
