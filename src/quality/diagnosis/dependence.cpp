@@ -14,9 +14,17 @@ constexpr Index kEdgeSamples = 512;
 constexpr double kSignificant = 0.01;
 // Both on the scale of a correlation. Weaker ties are in every real recording.
 constexpr double kGroupStrength = 0.2;
-constexpr double kGroupCoherence = 0.4;
+constexpr double kGroupCoherence = 0.25;
+// This much leakage, 30 dB down, can already tie the values of sources with sharp densities.
+constexpr double kTyingLeak = 0.001;
 // The share of power that must cross every split, out of phase, to count as delays or echoes.
-constexpr double kLeastLaggedShare = 0.1;
+constexpr double kLeastLaggedShare = 0.06;
+// A weaker echo between two components still counts as leakage, where it is beyond doubt.
+constexpr double kLeastEcho = 0.01;
+// Standard errors taken off a coherence: more where a mistake would withhold or lower an SIR.
+constexpr double kGroupErrors = 1;
+constexpr double kSplitErrors = 2;
+constexpr double kEchoErrors = 4;
 
 // Long runs from all over the held samples.
 SignalRows tested_part(const SignalRows& held, Index n_rows) {
@@ -70,14 +78,28 @@ Dependence find_dependence(const Outputs& outputs) {
                                kComplex, {}, execution);
   const Eigen::MatrixXd strength = (dependence.test.pairwise_p.array() < kSignificant)
                                        .select(dependence.test.pairwise_strength, 0);
-  dependence.blend_leaks = blend_leaks(tested, strength, execution);
+  const Eigen::MatrixXd blends = blend_leaks(tested, strength, execution);
 
-  const Eigen::MatrixXd coherence = lagged_coherence<Scalar>(outputs.held, execution);
-  dependence.instantaneous = weakest_split(coherence) < kLeastLaggedShare;
-  const Eigen::MatrixXd lagged = coherence.topLeftCorner(k, k).cwiseSqrt() / kGroupCoherence;
-  const Eigen::MatrixXd ties = lagged.cwiseMax(strength / kGroupStrength);
-  dependence.groups = link_groups((dependence.blend_leaks.array() > 0).select(0, ties), execution);
+  const LaggedCoherence coherence = lagged_coherence<Scalar>(outputs.held, execution);
+  dependence.instantaneous = weakest_split(coherence.beyond_errors(kSplitErrors)) < kLeastLaggedShare;
+  dependence.value_ties = (blends.array() > 0).select(0, strength / kGroupStrength);
+  dependence.lagged_ties =
+      coherence.beyond_errors(kGroupErrors).topLeftCorner(k, k).cwiseSqrt() / kGroupCoherence;
+
+  Eigen::MatrixXd echoes = coherence.beyond_errors(kEchoErrors).topLeftCorner(k, k);
+  for (const auto& group : link_groups(dependence.lagged_ties, execution)) {
+    echoes(group, group).setZero();
+  }
+  dependence.known_leaks = (echoes.array() > kLeastEcho).select(echoes, 0).cwiseMax(blends);
   return dependence;
+}
+
+std::vector<std::vector<Index>> dependent_groups(const Dependence& dependence,
+                                                 const Eigen::MatrixXd& leaks,
+                                                 Execution& execution) {
+  const auto is_leak = (leaks + leaks.transpose()).array() > kTyingLeak;
+  return link_groups(is_leak.select(0, dependence.value_ties).cwiseMax(dependence.lagged_ties),
+                     execution);
 }
 
 template Dependence find_dependence<double>(const Outputs&);

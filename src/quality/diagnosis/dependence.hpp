@@ -10,14 +10,20 @@ namespace unbraid {
 struct Dependence {
   IndependenceTest test;
   bool instantaneous = true;
-  /// Largest first, each in ascending order.
-  std::vector<std::vector<Index>> groups;
-  /// Components × components: the leakage of pairs that a plain rotation would make independent.
-  /// A fit can rest on such a pair, where the Newton step is zero.
-  Eigen::MatrixXd blend_leaks;
+  /// The rest is components × components. How closely a pair's values, and its waveforms at a lag,
+  /// go together; 1 is enough for a group.
+  Eigen::MatrixXd value_ties;
+  Eigen::MatrixXd lagged_ties;
+  /// Leakage that a Newton step does not see. A fit can rest on a pair that a rotation would make
+  /// independent, and one component can echo in another.
+  Eigen::MatrixXd known_leaks;
 };
 
 template <class Scalar>
 Dependence find_dependence(const Outputs& outputs);
+
+/// Largest first, each in ascending order. Values that are tied by mere leakage make no group.
+std::vector<std::vector<Index>> dependent_groups(const Dependence& dependence,
+                                                 const Eigen::MatrixXd& leaks, Execution& execution);
 
 }  // namespace unbraid

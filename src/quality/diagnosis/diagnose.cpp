@@ -36,14 +36,16 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
   Dependence dependence = find_dependence<Scalar>(outputs);
   Separation separation;
   if (dependence.instantaneous) {
-    separation = estimate_separation<Scalar>(outputs, origin.may_use_time, dependence.blend_leaks);
+    separation = estimate_separation<Scalar>(outputs, origin.may_use_time, dependence.known_leaks);
   } else {
     separation.sir_db.setConstant(unmixing.rows(), std::numeric_limits<double>::quiet_NaN());
+    separation.certain_leaks.setZero(unmixing.rows(), unmixing.rows());
   }
+  auto groups = dependent_groups(dependence, separation.certain_leaks, execution);
   Diagnosis diagnosis{.expected_sir_db = separation.sir_db,
                       .unidentifiable = separation.unidentifiable,
                       .independence = std::move(dependence.test),
-                      .dependent_groups = std::move(dependence.groups),
+                      .dependent_groups = std::move(groups),
                       .instantaneous = dependence.instantaneous,
                       .findings = {}};
   diagnosis.findings = list_findings(diagnosis, separation, origin, x.n_samples());
@@ -56,7 +58,8 @@ template <class Scalar>
 Diagnosis diagnose(const BasicModel<Scalar>& model, const BasicSampleSource<Scalar>& x,
                    const DiagnosisOptions& options) {
   const bool uses_time = model.method == Method::sobi || model.method == Method::temporal;
-  return judge(model.components, x, {model.summary.converged(), uses_time}, options);
+  const bool is_efficient = model.method == Method::adaptive || model.method == Method::temporal;
+  return judge(model.components, x, {model.summary.converged(), uses_time, is_efficient}, options);
 }
 
 template <class Scalar>

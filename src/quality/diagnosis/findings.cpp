@@ -85,7 +85,8 @@ Finding dependent_group(const std::vector<Index>& components) {
 
 // The poor components that no other finding names. Those that the data would allow to be better
 // come first.
-void add_poor(std::vector<Finding>& findings, const Separation& separation) {
+void add_poor(std::vector<Finding>& findings, const Separation& separation, const Origin& origin) {
+  const bool can_improve = !origin.is_efficient || !origin.converged;
   std::vector<bool> named(separation.sir_db.size());
   for (const Finding& finding : findings) {
     for (const Index k : finding.components) named[k] = true;
@@ -94,7 +95,8 @@ void add_poor(std::vector<Finding>& findings, const Separation& separation) {
   std::vector<Index> noisy;
   for (Index k = 0; k < separation.sir_db.size(); ++k) {
     if (named[k] || separation.sir_db(k) >= kPoorDb) continue;
-    (separation.attainable_db(k) > separation.sir_db(k) + 6 ? missed : noisy).push_back(k);
+    const bool is_missed = can_improve && separation.attainable_db(k) > separation.sir_db(k) + 6;
+    (is_missed ? missed : noisy).push_back(k);
   }
   const auto add = [&](const std::vector<Index>& components, const char* cause,
                        const char* advice) {
@@ -107,7 +109,7 @@ void add_poor(std::vector<Finding>& findings, const Separation& separation) {
   add(missed, ", though the data would allow better.",
       "Fit again with the default method and all components, and let it converge.");
   add(noisy, ": the data says too little about where the sources lie.",
-      "Expect other sources in them. Record more, or try the method temporal.");
+      "Expect other sources mixed in. Record more, or ask for fewer components.");
 }
 
 }  // namespace
@@ -125,7 +127,7 @@ std::vector<Finding> list_findings(const Diagnosis& diagnosis, const Separation&
     findings.push_back(unidentifiable(diagnosis.unidentifiable, origin));
   }
   for (const auto& group : diagnosis.dependent_groups) findings.push_back(dependent_group(group));
-  add_poor(findings, separation);
+  add_poor(findings, separation, origin);
   return findings;
 }
 

@@ -11,6 +11,8 @@ namespace unbraid {
 struct Origin {
   bool converged = true;
   bool may_use_time = true;
+  /// Whether the method fits each source's density, so that no other is likely to do better.
+  bool is_efficient = false;
 };
 
 /// Everything in `diagnosis` but the findings is filled in.

@@ -81,11 +81,11 @@ struct Scatter {
   /// The sum of the squared terms, which bounds the variance.
   double spread = 0;
 
-  /// Complex mixing may give a pair any one phase, so there the narrowest direction counts.
-  template <class Scalar>
-  [[nodiscard]] double out_of_phase() const {
-    const double sum = kIsComplex<Scalar> ? (plain - std::abs(squared)) / 2 : plain;
-    return 4 * (sum - 2 * std::sqrt(spread));
+  /// The share of `power` and its error. Complex mixing may give a pair any one phase, so there
+  /// the narrowest direction counts.
+  [[nodiscard]] std::pair<double, double> out_of_phase(bool is_complex, double power) const {
+    const double sum = is_complex ? (plain - std::abs(squared)) / 2 : plain;
+    return {4 * sum / power, 4 * std::sqrt(spread) / power};
   }
 };
 
@@ -115,10 +115,10 @@ void add_frequencies(const Halves* x, const Halves* y, Index count, std::array<S
 }  // namespace
 
 template <class Scalar>
-Eigen::MatrixXd lagged_coherence(const SignalRows& signals, Execution& execution) {
+LaggedCoherence lagged_coherence(const SignalRows& signals, Execution& execution) {
   constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
   const Index n = signals.rows() / kParts;
-  Eigen::MatrixXd coherence = Eigen::MatrixXd::Zero(n, n);
+  LaggedCoherence coherence{Eigen::MatrixXd::Zero(n, n), Eigen::MatrixXd::Zero(n, n)};
   // The longest segments that overlap by at most half, so that late echoes fall inside them.
   const auto length = static_cast<Index>(std::bit_floor<std::size_t>(signals.cols() / kStrip));
   if (length < kShortestSegment || n < 2) return coherence;
@@ -152,9 +152,10 @@ Eigen::MatrixXd lagged_coherence(const SignalRows& signals, Execution& execution
       }
       for (Index i = std::max(first, j + 1); i < last; ++i) {
         const auto& [of_i, of_j] = sums[i - first];
-        coherence(i, j) = coherence(j, i) =
-            std::max(0.0, std::min(of_i.template out_of_phase<Scalar>() / power(i),
-                                   of_j.template out_of_phase<Scalar>() / power(j)));
+        const auto [share, error] = std::min(of_i.out_of_phase(kIsComplex<Scalar>, power(i)),
+                                             of_j.out_of_phase(kIsComplex<Scalar>, power(j)));
+        coherence.share(i, j) = coherence.share(j, i) = share;
+        coherence.error(i, j) = coherence.error(j, i) = error;
       }
     });
     execution.poll();
@@ -183,7 +184,7 @@ double weakest_split(const Eigen::MatrixXd& coherence) {
   return weakest;
 }
 
-template Eigen::MatrixXd lagged_coherence<double>(const SignalRows&, Execution&);
-template Eigen::MatrixXd lagged_coherence<Complex>(const SignalRows&, Execution&);
+template LaggedCoherence lagged_coherence<double>(const SignalRows&, Execution&);
+template LaggedCoherence lagged_coherence<Complex>(const SignalRows&, Execution&);
 
 }  // namespace unbraid

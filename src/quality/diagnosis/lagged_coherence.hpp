@@ -10,10 +10,20 @@
 
 namespace unbraid {
 
-/// For each pair, the share of power that each signal has in common with the other out of phase,
-/// less what chance could give. Zero where there are too few samples to tell.
+struct LaggedCoherence {
+  /// For each pair, the share of power that each signal has in common with the other out of phase.
+  /// Zero where there are too few samples to tell.
+  Eigen::MatrixXd share;
+  /// Its standard error. That is as large as the share where a single frequency carries it.
+  Eigen::MatrixXd error;
+
+  [[nodiscard]] Eigen::MatrixXd beyond_errors(double count) const {
+    return (share - count * error).cwiseMax(0);
+  }
+};
+
 template <class Scalar>
-Eigen::MatrixXd lagged_coherence(const SignalRows& signals, Execution& execution);
+LaggedCoherence lagged_coherence(const SignalRows& signals, Execution& execution);
 
 /// About the least, over all splits of the signals in two, of the coherence across the split for
 /// each signal of its smaller side.

@@ -14,6 +14,8 @@ constexpr Index kIntervals = SquashedScore::kIntervals;
 constexpr int kKnotCounts[] = {5, 10, 20, 36};
 // The two folds take turns in this many stretches, so that memory does not leak between them.
 constexpr Index kStretches = 16;
+constexpr double kSamplesPerKnot = 12;
+constexpr double kLuckCost = 2;
 
 // The samples of one fold in one interval, stood in for by their mean.
 struct Clump {
@@ -59,19 +61,21 @@ Histogram histogram(const Eigen::Ref<const Eigen::ArrayXf>& y) {
   return result;
 }
 
-// Interval ends at quantiles evenly spaced in logit, which reaches the edges and the tails. A run
-// of equal values gets a knot on each side.
+// Interval ends at quantiles evenly spaced in logit, which reaches the edges and the tails.
 std::vector<Index> place_knots(const Histogram& data, int count, bool is_radial) {
   const double reach = std::min(std::log(1 + data.total / 8), 2.2 + count / 6.0);
   std::vector<Index> knots;
   if (is_radial) knots.push_back(kIntervals / 2);
   Index interval = 0;
   double below = 0;
+  double last_rank = -kSamplesPerKnot;
   for (int k = 0; k < count; ++k) {
     const double rank = data.total / (1 + std::exp(reach * (1 - 2.0 * k / (count - 1))));
     while (below + data.counts[interval] < rank) below += data.counts[interval++];
     const Index knot = interval + (rank - below > data.counts[interval] / 2 ? 1 : 0);
-    if (knots.empty() || knot > knots.back()) knots.push_back(knot);
+    if (rank < last_rank + kSamplesPerKnot || (!knots.empty() && knot <= knots.back())) continue;
+    knots.push_back(knot);
+    last_rank = rank;
   }
   return knots;
 }
@@ -80,6 +84,8 @@ std::vector<Index> place_knots(const Histogram& data, int count, bool is_radial)
 struct NormalEquations {
   Eigen::MatrixXd gram;
   Eigen::VectorXd slopes;
+  /// The variance of each of `slopes`.
+  Eigen::VectorXd noise;
 
   [[nodiscard]] double loss(const Eigen::VectorXd& c) const { return c.dot(gram * c - 2 * slopes); }
 };
@@ -90,6 +96,7 @@ NormalEquations equations(const std::vector<Clump>& clumps, const std::vector<In
   const Index m = std::ssize(knots);
   Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(m + 1, m + 1);
   Eigen::VectorXd slopes = Eigen::VectorXd::Zero(m + 1);
+  Eigen::VectorXd noise = Eigen::VectorXd::Zero(m + 1);
   Index next = 0;
   for (const auto& [count, value, place, stretch] : clumps) {
     while (next < m && static_cast<double>(knots[next]) <= place) ++next;
@@ -99,14 +106,17 @@ NormalEquations equations(const std::vector<Clump>& clumps, const std::vector<In
     const double up = (place - static_cast<double>(knots[low])) * rate;
     const double down = 1 - up;
     const double bend = is_radial && value > 0 ? 1 / value : 0;
-    gram(low, low) += count * down * down;
-    gram(high, low) += count * up * down;
-    gram(high, high) += count * up * up;
+    // The samples spread over their interval; without that, close knots could zigzag for free.
+    const double spread = rate * rate / 12;
+    gram(low, low) += count * (down * down + spread);
+    gram(high, low) += count * (up * down - spread);
+    gram(high, high) += count * (up * up + spread);
     gram(m, low) += count * value * down;
     gram(m, high) += count * value * up;
     gram(m, m) += count * value * value;
     slopes(low) += count * (bend * down - rate * stretch);
     slopes(high) += count * (bend * up + rate * stretch);
+    for (const Index k : {low, high}) noise(k) += count * (rate * stretch) * (rate * stretch);
     slopes(m) += count * (is_radial ? 2 : 1);
   }
   if (is_radial) {
@@ -114,7 +124,7 @@ NormalEquations equations(const std::vector<Clump>& clumps, const std::vector<In
     gram.col(0).setZero();
     slopes(0) = 0;
   }
-  return {gram.selfadjointView<Eigen::Lower>(), slopes};
+  return {gram.selfadjointView<Eigen::Lower>(), slopes, noise};
 }
 
 // The ridge bounds the score where equal values leave a hat with no spread to measure.
@@ -149,9 +159,12 @@ LineFit fit_line(const Eigen::Ref<const Eigen::ArrayXf>& y, bool is_radial) {
     const std::vector<Index> knots = place_knots(data, count, is_radial);
     const NormalEquations even = equations(data.folds[0], knots, is_radial);
     const NormalEquations odd = equations(data.folds[1], knots, is_radial);
-    const double loss = even.loss(solved(odd, data)) + odd.loss(solved(even, data));
+    const NormalEquations both{even.gram + odd.gram, even.slopes + odd.slopes, even.noise + odd.noise};
+    // Close knots make the held-out loss itself noisy, and information found by luck would make a
+    // blend look clean. So they must also repay what they would gain from noise.
+    const double luck = (both.noise.array() / (both.gram.diagonal().array() + 1)).sum();
+    const double loss = even.loss(solved(odd, data)) + odd.loss(solved(even, data)) + kLuckCost * luck;
     if (loss >= best.held_out_loss) continue;
-    const NormalEquations both{even.gram + odd.gram, even.slopes + odd.slopes};
     const Eigen::VectorXd c = solved(both, data);
     if (count == kKnotCounts[0]) best.information = -both.loss(c) / data.total;
     best.score = tabulated(c, knots, data.width);

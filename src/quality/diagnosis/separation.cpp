@@ -11,10 +11,11 @@ namespace {
 
 // tan² 22.5°: the median leakage of a pair that is turned at random.
 constexpr double kRandomLeak = 0.17;
-// A variance this low is more than a search can find in the noise of two Gaussian signals.
-constexpr double kResolvedVariance = 0.004;
-// 20 dB.
-constexpr double kResolvedLeak = 0.01;
+// Variances lower than a search can find in the noise of two Gaussian signals.
+constexpr double kResolvedByValues = 0.0005;
+constexpr double kResolvedByTime = 0.005;
+// 15 dB.
+constexpr double kResolvedLeak = 0.03;
 // 140 dB, the end of float32.
 constexpr double kLeastLeak = 1e-14;
 
@@ -28,6 +29,15 @@ std::vector<Index> gaussian_looking(const Eigen::VectorXd& evidence, Index parts
     std::erase_if(members, [&](Index i) { return evidence(i) > bar; });
   }
   return members;
+}
+
+double worse(const Eigen::MatrixXd& leaks, Index i, Index j) {
+  return std::max(leaks(i, j), leaks(j, i));
+}
+
+// The squared step, less three standard errors.
+Eigen::MatrixXd certain_leaks(const NewtonStep& step) {
+  return (step.squared_step.cwiseSqrt() - 3 * step.variance.cwiseSqrt()).cwiseMax(0).cwiseAbs2();
 }
 
 // The median of Σ_j (step² + variance · χ²₁) over the sources j of component i.
@@ -66,26 +76,28 @@ Separation estimate_separation(const Outputs& outputs, bool may_use_time,
   const SourceModels models = fit_source_models<Scalar>(outputs);
   std::vector<NewtonStep> steps = {newton_step(outputs, models.marginal)};
   if (models.temporal) steps.push_back(newton_step(outputs, *models.temporal));
-  Separation separation{Eigen::VectorXd(k), Eigen::VectorXd(k), {}, steps[0].n_outliers};
+  Separation separation{Eigen::VectorXd(k), Eigen::VectorXd(k), {}, {}, steps[0].n_outliers};
 
-  // Within a Gaussian pair the step and its scatter are both noise.
+  // Sharp scores saturate, so a large leak can hide from the temporal step. A marginal step that
+  // is beyond doubt holds for it too.
   std::vector<Eigen::MatrixXd> floors(steps.size(), known_leaks);
+  Eigen::MatrixXd certain = certain_leaks(steps[0]).topLeftCorner(k, k);
   const auto gaussian =
       gaussian_looking(models.non_gaussianity.head(k), kIsComplex<Scalar> ? 2 : 1);
+  certain(gaussian, gaussian).setZero();
+  floors.back() = floors.back().cwiseMax(certain);
+  separation.certain_leaks = certain;
+
   for (const Index i : gaussian) {
     bool is_blend = false;
     for (const Index j : gaussian) {
-      bool told_apart = i == j;
-      for (std::size_t s = 0; s < steps.size() && i != j; ++s) {
-        const double variance = std::max(steps[s].variance(i, j), steps[s].variance(j, i));
-        const double step = std::max(steps[s].squared_step(i, j), steps[s].squared_step(j, i));
-        if (variance > kResolvedVariance) {
-          floors[s](i, j) = std::max(floors[s](i, j), kRandomLeak);
-        } else if (s == 0 || (may_use_time && step < kResolvedLeak)) {
-          told_apart = true;
-        }
-      }
-      is_blend |= !told_apart;
+      if (i == j || worse(steps[0].variance, i, j) < kResolvedByValues) continue;
+      // Between Gaussian signals the marginal step and its scatter are both noise.
+      floors[0](i, j) = std::max(floors[0](i, j), kRandomLeak);
+      const double step = steps.size() > 1 ? worse(steps[1].squared_step, i, j) : 1;
+      const bool differs = steps.size() > 1 && worse(steps[1].variance, i, j) < kResolvedByTime;
+      if (!differs) floors.back()(i, j) = floors[0](i, j);
+      is_blend |= !(differs && may_use_time && step < kResolvedLeak);
     }
     if (is_blend) separation.unidentifiable.push_back(i);
   }

@@ -9,6 +9,8 @@ struct Separation {
   Eigen::VectorXd sir_db;
   /// What sampling noise alone would leave: the most that any method could reach.
   Eigen::VectorXd attainable_db;
+  /// Components × components: the leakage that is beyond doubt.
+  Eigen::MatrixXd certain_leaks;
   std::vector<Index> unidentifiable;
   Index n_outliers = 0;
 };
