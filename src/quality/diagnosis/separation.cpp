@@ -94,10 +94,12 @@ Separation estimate_separation(const Outputs& outputs, bool may_use_time,
       if (i == j || worse(steps[0].variance, i, j) < kResolvedByValues) continue;
       // Between Gaussian signals the marginal step and its scatter are both noise.
       floors[0](i, j) = std::max(floors[0](i, j), kRandomLeak);
-      const double step = steps.size() > 1 ? worse(steps[1].squared_step, i, j) : 1;
-      const bool differs = steps.size() > 1 && worse(steps[1].variance, i, j) < kResolvedByTime;
-      if (!differs) floors.back()(i, j) = floors[0](i, j);
-      is_blend |= !(differs && may_use_time && step < kResolvedLeak);
+      if (may_use_time && steps.size() > 1 && worse(steps[1].variance, i, j) < kResolvedByTime &&
+          worse(steps[1].squared_step, i, j) < kResolvedLeak) {
+        continue;
+      }
+      floors.back()(i, j) = floors[0](i, j);
+      is_blend = true;
     }
     if (is_blend) separation.unidentifiable.push_back(i);
   }
