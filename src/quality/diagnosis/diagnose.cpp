@@ -36,7 +36,7 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
   Dependence dependence = find_dependence<Scalar>(outputs);
   Separation separation;
   if (dependence.instantaneous) {
-    separation = estimate_separation<Scalar>(outputs, origin.may_use_time, dependence.known_leaks);
+    separation = estimate_separation<Scalar>(outputs, origin, dependence.known_leaks);
   } else {
     separation.sir_db.setConstant(unmixing.rows(), std::numeric_limits<double>::quiet_NaN());
     separation.certain_leaks.setZero(unmixing.rows(), unmixing.rows());
@@ -57,9 +57,7 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
 template <class Scalar>
 Diagnosis diagnose(const BasicModel<Scalar>& model, const BasicSampleSource<Scalar>& x,
                    const DiagnosisOptions& options) {
-  const bool uses_time = model.method == Method::sobi || model.method == Method::temporal;
-  const bool is_efficient = model.method == Method::adaptive || model.method == Method::temporal;
-  return judge(model.components, x, {model.summary.converged(), uses_time, is_efficient}, options);
+  return judge(model.components, x, {model.method, model.summary.converged()}, options);
 }
 
 template <class Scalar>

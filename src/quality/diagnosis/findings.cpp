@@ -69,7 +69,7 @@ Finding unidentifiable(const std::vector<Index>& components, const Origin& origi
           name_components(components) +
               " cannot be told apart: they look Gaussian, so any rotation of them fits as well.",
           std::string("Keep or remove them together, and do not interpret them one by one. ") +
-              (origin.may_use_time ? "More samples may separate them; so may the methods sobi and "
+              (origin.may_use_time() ? "More samples may separate them; so may the methods sobi and "
                                      "temporal, if their spectra differ."
                                    : "If their spectra differ, the method sobi or temporal can "
                                      "separate them.")};
@@ -86,7 +86,7 @@ Finding dependent_group(const std::vector<Index>& components) {
 // The poor components that no other finding names. Those that the data would allow to be better
 // come first.
 void add_poor(std::vector<Finding>& findings, const Separation& separation, const Origin& origin) {
-  const bool can_improve = !origin.is_efficient || !origin.converged;
+  const bool can_improve = !origin.is_efficient();
   std::vector<bool> named(separation.sir_db.size());
   for (const Finding& finding : findings) {
     for (const Index k : finding.components) named[k] = true;

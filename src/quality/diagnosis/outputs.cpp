@@ -1,7 +1,8 @@
 #include "quality/diagnosis/outputs.hpp"
 
 #include <algorithm>
-#include <numbers>
+#include <array>
+#include <limits>
 
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
@@ -12,8 +13,6 @@ namespace unbraid {
 namespace {
 
 constexpr Index kRuns = 16;
-// An outlier lies this many times beyond the hundredth of its row that is largest.
-constexpr float kOutlierFactor = 6;
 // Far above any signal, and with a square that float32 can hold.
 constexpr double kNoLimit = 1e15;
 
@@ -47,6 +46,17 @@ Matrix<Scalar> whitened(const Matrix<Scalar>& unmixing, const Whitening<Scalar>&
   return rows;
 }
 
+// Many times the largest hundredth of `sizes`, and more where the tail leading there is heavy.
+float outlier_limit(Eigen::ArrayXf sizes) {
+  const Index hundredth = std::min(sizes.size() / 4, std::max<Index>(sizes.size() / 100, 10));
+  const Index tenth = std::max(sizes.size() / 10, hundredth);
+  std::nth_element(sizes.begin(), sizes.begin() + tenth, sizes.end(), std::greater{});
+  const float high = sizes(tenth);
+  std::nth_element(sizes.begin(), sizes.begin() + hundredth, sizes.begin() + tenth + 1, std::greater{});
+  const float rise = sizes(hundredth) / (high + std::numeric_limits<float>::min());
+  return sizes(hundredth) * std::clamp(rise * rise * rise, 6.0F, 30.0F);
+}
+
 // Independent sources do not peak together, and a source of spikes has more than a few. So a row
 // that is often far out on its own gets no limit.
 Eigen::VectorXd outlier_limits(const SignalRows& held, Index parts) {
@@ -59,10 +69,7 @@ Eigen::VectorXd outlier_limits(const SignalRows& held, Index parts) {
   for (Index i = 0; i < std::ssize(peaks); ++i) {
     size = held.row(parts * i).cwiseAbs();
     if (parts == 2) size = size.max(held.row(2 * i + 1).transpose().array().abs());
-    Eigen::ArrayXf some = size(Eigen::seq(0, length - 1, step));
-    const Index above = std::min(some.size() / 4, std::max<Index>(some.size() / 100, 10));
-    std::nth_element(some.begin(), some.begin() + above, some.end(), std::greater{});
-    const float limit = kOutlierFactor * some(above);
+    const float limit = outlier_limit(size(Eigen::seq(0, length - 1, step)));
     limits.segment(parts * i, parts).setConstant(limit);
     if (size.maxCoeff() <= limit) continue;
     for (Index t = 0; t < length; ++t) {
@@ -73,7 +80,7 @@ Eigen::VectorXd outlier_limits(const SignalRows& held, Index parts) {
   }
   for (Index i = 0; i < std::ssize(peaks); ++i) {
     const Index alone = std::ranges::count(peaks[i], 1, [&](Index t) { return n_peaking[t]; });
-    if ((alone >= 8 && 2 * alone > std::ssize(peaks[i])) || limits(parts * i) == 0) {
+    if ((alone >= std::clamp<Index>(length / 400, 12, 50) && 2 * alone > std::ssize(peaks[i])) || limits(parts * i) == 0) {
       limits.segment(parts * i, parts).setConstant(kNoLimit);
     }
   }

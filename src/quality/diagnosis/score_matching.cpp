@@ -15,7 +15,7 @@ constexpr int kKnotCounts[] = {5, 10, 20, 36};
 // The two folds take turns in this many stretches, so that memory does not leak between them.
 constexpr Index kStretches = 16;
 constexpr double kSamplesPerKnot = 12;
-constexpr double kLuckCost = 2;
+constexpr double kLuckCost = 12;
 
 // The samples of one fold in one interval, stood in for by their mean.
 struct Clump {
@@ -122,7 +122,7 @@ NormalEquations equations(const std::vector<Clump>& clumps, const std::vector<In
   if (is_radial) {
     // ψ(0) = 0.
     gram.col(0).setZero();
-    slopes(0) = 0;
+    slopes(0) = noise(0) = 0;
   }
   return {gram.selfadjointView<Eigen::Lower>(), slopes, noise};
 }
@@ -148,8 +148,6 @@ SquashedScore tabulated(const Eigen::VectorXd& c, const std::vector<Index>& knot
 struct LineFit {
   SquashedScore score;
   double held_out_loss = std::numeric_limits<double>::infinity();
-  /// Of the coarsest fit.
-  double information = 0;
 };
 
 LineFit fit_line(const Eigen::Ref<const Eigen::ArrayXf>& y, bool is_radial) {
@@ -162,11 +160,11 @@ LineFit fit_line(const Eigen::Ref<const Eigen::ArrayXf>& y, bool is_radial) {
     const NormalEquations both{even.gram + odd.gram, even.slopes + odd.slopes, even.noise + odd.noise};
     // Close knots make the held-out loss itself noisy, and information found by luck would make a
     // blend look clean. So they must also repay what they would gain from noise.
-    const double luck = (both.noise.array() / (both.gram.diagonal().array() + 1)).sum();
-    const double loss = even.loss(solved(odd, data)) + odd.loss(solved(even, data)) + kLuckCost * luck;
+    const Eigen::VectorXd luck = both.noise.array() / (both.gram.diagonal().array() + 1);
+    const double loss = even.loss(solved(odd, data)) + odd.loss(solved(even, data)) + luck.sum() +
+                        kLuckCost * luck.norm();
     if (loss >= best.held_out_loss) continue;
     const Eigen::VectorXd c = solved(both, data);
-    if (count == kKnotCounts[0]) best.information = -both.loss(c) / data.total;
     best.score = tabulated(c, knots, data.width);
     best.held_out_loss = loss;
   }
@@ -175,24 +173,14 @@ LineFit fit_line(const Eigen::Ref<const Eigen::ArrayXf>& y, bool is_radial) {
 
 }  // namespace
 
-MatchedScore match_score(const Eigen::Ref<const SignalRows>& rows) {
-  MatchedScore matched;
-  double loss = 0;
-  for (const auto& row : rows.rowwise()) {
-    const LineFit fit = fit_line(row.transpose().array(), false);
-    matched.scores.push_back(fit.score);
-    loss += fit.held_out_loss;
-    matched.excess_information +=
-        fit.information * row.squaredNorm() / static_cast<double>(rows.cols()) - 1;
-  }
-  if (rows.rows() == 1) return matched;
-
-  const Eigen::ArrayXf squares = rows.row(0).array().square() + rows.row(1).array().square();
-  const LineFit radial = fit_line(squares.sqrt(), true);
-  if (radial.held_out_loss < loss) matched.scores = {radial.score};
-  matched.excess_information =
-      std::max(matched.excess_information, radial.information * squares.mean() / 2 - 2);
-  return matched;
+std::vector<SquashedScore> match_score(const Eigen::Ref<const SignalRows>& rows) {
+  const LineFit first = fit_line(rows.row(0).transpose().array(), false);
+  if (rows.rows() == 1) return {first.score};
+  const LineFit second = fit_line(rows.row(1).transpose().array(), false);
+  const Eigen::ArrayXf modulus = (rows.row(0).array().square() + rows.row(1).array().square()).sqrt();
+  const LineFit radial = fit_line(modulus, true);
+  if (radial.held_out_loss < first.held_out_loss + second.held_out_loss) return {radial.score};
+  return {first.score, second.score};
 }
 
 }  // namespace unbraid

@@ -70,7 +70,7 @@ double to_sir_db(double leak, Index n_sources) {
 }  // namespace
 
 template <class Scalar>
-Separation estimate_separation(const Outputs& outputs, bool may_use_time,
+Separation estimate_separation(const Outputs& outputs, const Origin& origin,
                                const Eigen::MatrixXd& known_leaks) {
   const Index k = outputs.n_components;
   const SourceModels models = fit_source_models<Scalar>(outputs);
@@ -94,7 +94,7 @@ Separation estimate_separation(const Outputs& outputs, bool may_use_time,
       if (i == j || worse(steps[0].variance, i, j) < kResolvedByValues) continue;
       // Between Gaussian signals the marginal step and its scatter are both noise.
       floors[0](i, j) = std::max(floors[0](i, j), kRandomLeak);
-      if (may_use_time && steps.size() > 1 && worse(steps[1].variance, i, j) < kResolvedByTime &&
+      if (origin.may_use_time() && steps.size() > 1 && worse(steps[1].variance, i, j) < kResolvedByTime &&
           worse(steps[1].squared_step, i, j) < kResolvedLeak) {
         continue;
       }
@@ -102,6 +102,11 @@ Separation estimate_separation(const Outputs& outputs, bool may_use_time,
       is_blend = true;
     }
     if (is_blend) separation.unidentifiable.push_back(i);
+  }
+
+  // Against a fit that is at least as efficient as the step, the step's noise is its own.
+  if (origin.is_efficient() && (steps.size() == 1 || origin.may_use_time())) {
+    steps.back().squared_step = (steps.back().squared_step - steps.back().variance).cwiseMax(0);
   }
 
   // Each description overstates the leakage where it is less efficient than the fit was, or untrue.
@@ -119,7 +124,7 @@ Separation estimate_separation(const Outputs& outputs, bool may_use_time,
   return separation;
 }
 
-template Separation estimate_separation<double>(const Outputs&, bool, const Eigen::MatrixXd&);
-template Separation estimate_separation<Complex>(const Outputs&, bool, const Eigen::MatrixXd&);
+template Separation estimate_separation<double>(const Outputs&, const Origin&, const Eigen::MatrixXd&);
+template Separation estimate_separation<Complex>(const Outputs&, const Origin&, const Eigen::MatrixXd&);
 
 }  // namespace unbraid

@@ -5,6 +5,7 @@
 
 #include "numeric/autoregression.hpp"
 #include "passes/sums/lagged_covariance.hpp"
+#include "quality/diagnosis/normality.hpp"
 #include "quality/diagnosis/score_matching.hpp"
 
 namespace unbraid {
@@ -89,30 +90,29 @@ SourceModels fit_source_models(const Outputs& outputs) {
   SourceModels models{{std::vector<SignalScore>(n), Eigen::MatrixXd::Ones(n, n)}, {}, {}};
   models.non_gaussianity.resize(n);
   std::vector<SignalScore> temporal(n);
-  const auto match = [&](const Eigen::Ref<const SignalRows>& signal) {
-    return outputs.held_outliers.empty() ? match_score(signal)
-                                         : match_score(without_zeroed(signal));
-  };
+  const double growth = static_cast<double>(outputs.all.size()) / static_cast<double>(length);
+  const bool has_gaps = !outputs.held_outliers.empty();
 
   held.execution().for_each(n, 400 * static_cast<double>(outputs.held.size()), [&](Index i) {
     const auto signal = outputs.held.middleRows(kParts * i, kParts);
-    const MatchedScore marginal = match(signal);
+    const SignalRows values = has_gaps ? without_zeroed(signal) : signal;
+    models.marginal.signals[i].scores = match_score(values);
     const Vector<Scalar> taps = prediction_error_filter<Scalar>(autocovariance.col(i), length);
     filters.col(i).head(taps.size()) = taps;
+    double evidence = 0;
+    for (const auto& row : values.rowwise()) evidence += normality_statistic(row.transpose().array());
+    evidence /= memory_factor<Scalar>(autocovariance.col(i), taps);
     // What chance gives the held samples does not grow with the others.
-    const double chance = 4.0 * kParts;
-    const double evidence = marginal.excess_information * static_cast<double>(length) /
-                            memory_factor<Scalar>(autocovariance.col(i), taps);
-    const double growth = static_cast<double>(outputs.all.size()) / static_cast<double>(length);
-    models.non_gaussianity(i) = evidence + (growth - 1) * std::max(0.0, evidence - 6 * chance);
-    models.marginal.signals[i].scores = marginal.scores;
+    const double chance = 6 * kNormalityDof * kParts;
+    models.non_gaussianity(i) = evidence + (growth - 1) * std::max(0.0, evidence - chance);
     if (length < kShortestTemporal) return;
 
     temporal[i].taps = taps.template cast<Complex>();
     SignalRows errors = prediction_errors(signal, temporal[i].taps, outputs.held_outliers);
     temporal[i].follows_level = remove_level(errors);
+    if (has_gaps) errors = without_zeroed(errors);
     const bool differs = temporal[i].follows_level || taps.size() > 1;
-    temporal[i].scores = differs ? match(errors).scores : marginal.scores;
+    temporal[i].scores = differs ? match_score(errors) : models.marginal.signals[i].scores;
   });
   held.execution().poll();
   if (std::ranges::any_of(temporal, [](auto& s) { return s.follows_level || s.taps.size() > 1; })) {
