@@ -81,7 +81,8 @@ Dependence find_dependence(const Outputs& outputs) {
   const Eigen::MatrixXd blends = blend_leaks(tested, strength, execution);
 
   const LaggedCoherence coherence = lagged_coherence<Scalar>(outputs.held, execution);
-  dependence.instantaneous = weakest_split(coherence.beyond_errors(kSplitErrors)) < kLeastLaggedShare;
+  dependence.instantaneous =
+      weakest_split(coherence.beyond_errors(kSplitErrors)) < kLeastLaggedShare;
   dependence.value_ties = (blends.array() > 0).select(0, strength / kGroupStrength);
   dependence.lagged_ties =
       coherence.beyond_errors(kGroupErrors).topLeftCorner(k, k).cwiseSqrt() / kGroupCoherence;

@@ -24,6 +24,7 @@ Dependence find_dependence(const Outputs& outputs);
 
 /// Largest first, each in ascending order. Values that are tied by mere leakage make no group.
 std::vector<std::vector<Index>> dependent_groups(const Dependence& dependence,
-                                                 const Eigen::MatrixXd& leaks, Execution& execution);
+                                                 const Eigen::MatrixXd& leaks,
+                                                 Execution& execution);
 
 }  // namespace unbraid

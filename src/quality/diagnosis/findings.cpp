@@ -65,14 +65,15 @@ Finding too_few_samples(Index n_components, Index n_samples) {
 }
 
 Finding unidentifiable(const std::vector<Index>& components, const Origin& origin) {
-  return {Kind::unidentifiable, components,
-          name_components(components) +
-              " cannot be told apart: they look Gaussian, so any rotation of them fits as well.",
-          std::string("Keep or remove them together, and do not interpret them one by one. ") +
-              (origin.may_use_time() ? "More samples may separate them; so may the methods sobi and "
-                                     "temporal, if their spectra differ."
-                                   : "If their spectra differ, the method sobi or temporal can "
-                                     "separate them.")};
+  return {
+      Kind::unidentifiable, components,
+      name_components(components) +
+          " cannot be told apart: they look Gaussian, so any rotation of them fits as well.",
+      std::string("Keep or remove them together, and do not interpret them one by one. ") +
+          (origin.may_use_time() ? "More samples may separate them; so may the methods sobi and "
+                                   "temporal, if their spectra differ."
+                                 : "If their spectra differ, the method sobi or temporal can "
+                                   "separate them.")};
 }
 
 Finding dependent_group(const std::vector<Index>& components) {

@@ -52,7 +52,8 @@ float outlier_limit(Eigen::ArrayXf sizes) {
   const Index tenth = std::max(sizes.size() / 10, hundredth);
   std::nth_element(sizes.begin(), sizes.begin() + tenth, sizes.end(), std::greater{});
   const float high = sizes(tenth);
-  std::nth_element(sizes.begin(), sizes.begin() + hundredth, sizes.begin() + tenth + 1, std::greater{});
+  std::nth_element(sizes.begin(), sizes.begin() + hundredth, sizes.begin() + tenth + 1,
+                   std::greater{});
   const float rise = sizes(hundredth) / (high + std::numeric_limits<float>::min());
   return sizes(hundredth) * std::clamp(rise * rise * rise, 6.0F, 30.0F);
 }
@@ -80,7 +81,8 @@ Eigen::VectorXd outlier_limits(const SignalRows& held, Index parts) {
   }
   for (Index i = 0; i < std::ssize(peaks); ++i) {
     const Index alone = std::ranges::count(peaks[i], 1, [&](Index t) { return n_peaking[t]; });
-    if ((alone >= std::clamp<Index>(length / 400, 12, 50) && 2 * alone > std::ssize(peaks[i])) || limits(parts * i) == 0) {
+    if ((alone >= std::clamp<Index>(length / 400, 12, 50) && 2 * alone > std::ssize(peaks[i])) ||
+        limits(parts * i) == 0) {
       limits.segment(parts * i, parts).setConstant(kNoLimit);
     }
   }

@@ -157,7 +157,8 @@ LineFit fit_line(const Eigen::Ref<const Eigen::ArrayXf>& y, bool is_radial) {
     const std::vector<Index> knots = place_knots(data, count, is_radial);
     const NormalEquations even = equations(data.folds[0], knots, is_radial);
     const NormalEquations odd = equations(data.folds[1], knots, is_radial);
-    const NormalEquations both{even.gram + odd.gram, even.slopes + odd.slopes, even.noise + odd.noise};
+    const NormalEquations both{even.gram + odd.gram, even.slopes + odd.slopes,
+                               even.noise + odd.noise};
     // Close knots make the held-out loss itself noisy, and information found by luck would make a
     // blend look clean. So they must also repay what they would gain from noise.
     const Eigen::VectorXd luck = both.noise.array() / (both.gram.diagonal().array() + 1);
@@ -177,7 +178,8 @@ std::vector<SquashedScore> match_score(const Eigen::Ref<const SignalRows>& rows)
   const LineFit first = fit_line(rows.row(0).transpose().array(), false);
   if (rows.rows() == 1) return {first.score};
   const LineFit second = fit_line(rows.row(1).transpose().array(), false);
-  const Eigen::ArrayXf modulus = (rows.row(0).array().square() + rows.row(1).array().square()).sqrt();
+  const Eigen::ArrayXf modulus =
+      (rows.row(0).array().square() + rows.row(1).array().square()).sqrt();
   const LineFit radial = fit_line(modulus, true);
   if (radial.held_out_loss < first.held_out_loss + second.held_out_loss) return {radial.score};
   return {first.score, second.score};

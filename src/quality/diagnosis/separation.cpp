@@ -11,9 +11,9 @@ namespace {
 
 // tan² 22.5°: the median leakage of a pair that is turned at random.
 constexpr double kRandomLeak = 0.17;
-// Variances lower than a search can find in the noise of two Gaussian signals.
+// A lower variance, and a larger difference of spectra, than a search can find in noise.
 constexpr double kResolvedByValues = 0.0005;
-constexpr double kResolvedByTime = 0.005;
+constexpr double kDistinctSpectra = 100;
 // 15 dB.
 constexpr double kResolvedLeak = 0.03;
 // 140 dB, the end of float32.
@@ -33,6 +33,14 @@ std::vector<Index> gaussian_looking(const Eigen::VectorXd& evidence, Index parts
 
 double worse(const Eigen::MatrixXd& leaks, Index i, Index j) {
   return std::max(leaks(i, j), leaks(j, i));
+}
+
+// Each filter whitens the other signal too only if their spectra are alike.
+bool spectra_differ(const SourceModels& models, Index i, Index j, Index n_samples) {
+  if (!models.temporal) return false;
+  const Eigen::MatrixXd& variances = models.temporal->filtered_variances;
+  const double mismatch = variances(i, j) * variances(j, i) / (variances(i, i) * variances(j, j));
+  return static_cast<double>(n_samples) * (mismatch - 1) > kDistinctSpectra;
 }
 
 // The squared step, less three standard errors.
@@ -94,8 +102,8 @@ Separation estimate_separation(const Outputs& outputs, const Origin& origin,
       if (i == j || worse(steps[0].variance, i, j) < kResolvedByValues) continue;
       // Between Gaussian signals the marginal step and its scatter are both noise.
       floors[0](i, j) = std::max(floors[0](i, j), kRandomLeak);
-      if (origin.may_use_time() && steps.size() > 1 && worse(steps[1].variance, i, j) < kResolvedByTime &&
-          worse(steps[1].squared_step, i, j) < kResolvedLeak) {
+      if (origin.may_use_time() && spectra_differ(models, i, j, outputs.held.cols()) &&
+          worse(steps.back().squared_step, i, j) < kResolvedLeak) {
         continue;
       }
       floors.back()(i, j) = floors[0](i, j);
@@ -124,7 +132,9 @@ Separation estimate_separation(const Outputs& outputs, const Origin& origin,
   return separation;
 }
 
-template Separation estimate_separation<double>(const Outputs&, const Origin&, const Eigen::MatrixXd&);
-template Separation estimate_separation<Complex>(const Outputs&, const Origin&, const Eigen::MatrixXd&);
+template Separation estimate_separation<double>(const Outputs&, const Origin&,
+                                                const Eigen::MatrixXd&);
+template Separation estimate_separation<Complex>(const Outputs&, const Origin&,
+                                                 const Eigen::MatrixXd&);
 
 }  // namespace unbraid

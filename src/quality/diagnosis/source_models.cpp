@@ -13,6 +13,8 @@ namespace {
 
 // The level is followed where its logarithm correlates this much from one span to the next.
 constexpr double kPersistentLevel = 0.4;
+// A tone never forgets, yet is plainly not Gaussian: any signal counts as this many samples.
+constexpr double kFewestIndependent = 250;
 constexpr Index kShortestTemporal = 256;
 
 // Σ_τ |ρ(τ)|³: memory multiplies the variance of a Gaussian signal's higher moments by at most
@@ -91,6 +93,7 @@ SourceModels fit_source_models(const Outputs& outputs) {
   models.non_gaussianity.resize(n);
   std::vector<SignalScore> temporal(n);
   const double growth = static_cast<double>(outputs.all.size()) / static_cast<double>(length);
+  const double longest_memory = std::max(1.0, static_cast<double>(length) / kFewestIndependent);
   const bool has_gaps = !outputs.held_outliers.empty();
 
   held.execution().for_each(n, 400 * static_cast<double>(outputs.held.size()), [&](Index i) {
@@ -100,8 +103,9 @@ SourceModels fit_source_models(const Outputs& outputs) {
     const Vector<Scalar> taps = prediction_error_filter<Scalar>(autocovariance.col(i), length);
     filters.col(i).head(taps.size()) = taps;
     double evidence = 0;
-    for (const auto& row : values.rowwise()) evidence += normality_statistic(row.transpose().array());
-    evidence /= memory_factor<Scalar>(autocovariance.col(i), taps);
+    for (const auto& row : values.rowwise())
+      evidence += normality_statistic(row.transpose().array());
+    evidence /= std::min(memory_factor<Scalar>(autocovariance.col(i), taps), longest_memory);
     // What chance gives the held samples does not grow with the others.
     const double chance = 6 * kNormalityDof * kParts;
     models.non_gaussianity(i) = evidence + (growth - 1) * std::max(0.0, evidence - chance);
