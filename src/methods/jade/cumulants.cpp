@@ -57,9 +57,10 @@ Cumulants<Scalar> Cumulants<Scalar>::stored(const Samples& samples) {
 }
 
 template <class Scalar>
-Cumulants<Scalar> Cumulants<Scalar>::from_passes(const Samples& samples, Eigen::MatrixXd second) {
+Cumulants<Scalar> Cumulants<Scalar>::from_passes(const Samples& samples,
+                                                 const Eigen::MatrixXd& second) {
   Cumulants cumulants(samples);
-  cumulants.second_ = std::move(second);
+  cumulants.second_ = second;
   return cumulants;
 }
 

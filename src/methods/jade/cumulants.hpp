@@ -23,7 +23,7 @@ class Cumulants {
   /// Forms the tensor in one pass.
   static Cumulants stored(const Samples& samples);
   /// Runs a pass at each use. `second` is E[y yᵀ] of the rows.
-  static Cumulants from_passes(const Samples& samples, Eigen::MatrixXd second);
+  static Cumulants from_passes(const Samples& samples, const Eigen::MatrixXd& second);
   /// Whichever is cheaper for finding `n_columns` in white samples.
   static Cumulants for_columns(const Samples& samples, Index n_columns);
 
