@@ -4,6 +4,7 @@
 
 #include "numeric/require.hpp"
 #include "passes/blocks.hpp"
+#include "passes/write.hpp"
 #include "whitening/blocks.hpp"
 #include "whitening/channel_statistics.hpp"
 #include "whitening/whitening.hpp"
@@ -32,10 +33,7 @@ void validate_call(const BasicModel<Scalar>& model, const SampleStream& x, Index
       ", but must be ", x.n_samples(), " x ", n_out, " and ", kind_name(kIsComplex<Scalar>));
 }
 
-// A NaN or an infinity in one input spoils every output of its sample, so one column shows them
-// all.
-void validate_result(const SampleStream& x, const OutputBlock& out, std::string_view column) {
-  if (first_channel_is_finite(out)) return;
+[[noreturn]] void refuse_not_finite(const SampleStream& x, std::string_view column) {
   require_finite(x, column);
   refuse("the result is not finite: the data is far out of the range that the model was fitted on");
 }
@@ -48,8 +46,8 @@ void BasicModel<Scalar>::transform(const SampleStream& x, const OutputBlock& out
   validate_call(*this, x, n_channels(), "channels", out, n_components());
   if (x.n_samples() == 0) return;
   Execution execution(n_threads);
-  unmixed(x, mean, components, mixing, execution).write(out);
-  validate_result(x, out, "channel");
+  if (!write_is_finite(unmixed(x, mean, components, mixing, execution), out))
+    refuse_not_finite(x, "channel");
 }
 
 template <class Scalar>
@@ -58,8 +56,8 @@ void BasicModel<Scalar>::inverse_transform(const SampleStream& sources, const Ou
   validate_call(*this, sources, n_components(), "components", out, n_channels());
   if (sources.n_samples() == 0) return;
   Execution execution(n_threads);
-  Samples(sources, execution).projected(mixing).write(out, by_row(mean));
-  validate_result(sources, out, "component");
+  const Samples channels = Samples(sources, execution).projected(mixing);
+  if (!write_is_finite(channels, out, by_row(mean))) refuse_not_finite(sources, "component");
 }
 
 template <class Scalar>
@@ -79,10 +77,10 @@ void BasicModel<Scalar>::remove(const SampleStream& x, const std::vector<Index>&
   Samples(x, execution).write(out);
   if (distinct.empty()) return;
   const Matrix<Scalar> patterns = mixing(Eigen::indexing::all, distinct);
-  unmixed<Scalar>(x, mean, components(distinct, Eigen::indexing::all), mixing, execution)
-      .projected(patterns)
-      .write(out, {}, Samples::Write::subtract);
-  validate_result(x, out, "channel");
+  const Samples part =
+      unmixed<Scalar>(x, mean, components(distinct, Eigen::indexing::all), mixing, execution)
+          .projected(patterns);
+  if (!write_is_finite(part, out, {}, Samples::Write::subtract)) refuse_not_finite(x, "channel");
 }
 
 template struct BasicModel<double>;

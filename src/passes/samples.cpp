@@ -1,7 +1,6 @@
 // Views of samples, and running passes on them.
 #include "passes/samples.hpp"
 
-#include "kernels/layout.hpp"
 #include "numeric/dense.hpp"
 #include "passes/remote.hpp"
 #include "passes/sample_store.hpp"
@@ -12,23 +11,6 @@ namespace {
 
 Eigen::MatrixXd composed(const Eigen::MatrixXd& outer, const Eigen::MatrixXd& inner) {
   return inner.size() == 0 ? outer : multiply(outer, inner);
-}
-
-template <class Real>
-void write_as(const Samples& samples, const OutputBlock& out, const Eigen::VectorXd& offset,
-              Samples::Write mode) {
-  const auto& layout = kernels::active<kernels::LayoutKernels<Real>>();
-  const auto store = mode == Samples::Write::assign ? layout.assign : layout.subtract;
-  Vector<Real> shift = Vector<Real>::Zero(samples.rows());
-  if (offset.size() > 0) shift = offset.cast<Real>();
-  const Index parts = parts_of(out.type);
-  const Index step = out.sample_stride * parts;
-  const PassShape shape{.flops = 24.0 * static_cast<double>(samples.rows()),
-                        .in_double = std::is_same_v<Real, double>};
-  TileWalk(samples, shape).run<Real>([&](const Tile<Real>& tile, Scratch&, double*) {
-    Real* first = static_cast<Real*>(out.data) + tile.first * step;
-    store(tile.view(), tile.length, shift.data(), {first, step, out.channel_stride * parts, parts});
-  });
 }
 
 /// Every other row and column, from the given ones.
@@ -88,14 +70,6 @@ Samples Samples::slice(Index first, Index count) const {
 Eigen::VectorXd Samples::run(const PassSpec& spec) const {
   if (source_ != nullptr && source_->is_remote()) return Recipe::send(*this, spec);
   return TileWalk::sums(*this, spec, {0, 0});
-}
-
-void Samples::write(const OutputBlock& out, const Eigen::VectorXd& offset, Write mode) const {
-  if (holds_doubles(out.type)) {
-    write_as<double>(*this, out, offset, mode);
-  } else {
-    write_as<float>(*this, out, offset, mode);
-  }
 }
 
 SignalRows Samples::collect() const {

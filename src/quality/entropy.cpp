@@ -12,65 +12,97 @@
 namespace unbraid {
 namespace {
 
+// Sorting is most of the work, and comparisons are slow on long recordings. This is a radix sort.
 constexpr int kDigitBits = 11;
-constexpr int kDigits = 3;
+// More values than this leave the second cache, and are first split by their leading digit.
+constexpr std::size_t kCachedValues = std::size_t{1} << 18;
+constexpr std::size_t kFewValues = 256;
 
-// A digit of the integer that orders like the float.
-std::uint32_t digit(float value, int place) {
+using Places = std::array<std::size_t, 1U << kDigitBits>;
+
+// A digit of the integer that orders like the float. Digits overlap by a bit, to cover 32.
+std::uint32_t digit(float value, int shift) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
   const std::uint32_t key = bits ^ (-(bits >> 31) | 0x80000000U);
-  return (key >> (place * kDigitBits)) & ((1U << kDigitBits) - 1);
+  return (key >> shift) & ((1U << kDigitBits) - 1);
 }
 
-// Sorting is most of the work, and comparisons are slow on long recordings.
-void radix_sort(std::span<float> values) {
-  std::vector<std::array<std::size_t, 1U << kDigitBits>> starts(kDigits);
-  for (const float value : values) {
-    for (int place = 0; place < kDigits; ++place) ++starts[place][digit(value, place)];
-  }
-  std::vector<float> spare(values.begin(), values.end());
-  std::span<float> from = spare;
-  std::span<float> to = values;
-  for (int place = 0; place < kDigits; ++place) {
-    auto& next = starts[place];
-    std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
-    for (const float value : from) to[next[digit(value, place)]++] = value;
-    std::swap(from, to);
-  }
+// A stable counting sort by one digit. Returns where each digit's values end.
+Places distribute(std::span<const float> from, std::span<float> to, int shift) {
+  Places next{};
+  for (const float value : from) ++next[digit(value, shift)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
+  for (const float value : from) to[next[digit(value, shift)]++] = value;
+  return next;
 }
 
-// Equal values, as rounding leaves them, would give spacings of 0. Each run is spread evenly over
-// the cell that it was rounded from.
-std::vector<double> spread_ties(std::span<const float> sorted) {
-  std::vector<double> spread(sorted.begin(), sorted.end());
-  for (auto first = std::ranges::adjacent_find(sorted); first != sorted.end();) {
-    const double level = *first;
-    const auto last = std::find_if(first, sorted.end(), [&](float value) { return value > level; });
-    const double gap_below = first == sorted.begin() ? *last - level : level - *(first - 1);
-    const double gap_above = last == sorted.end() ? gap_below : *last - level;
-    const double step = (gap_below + gap_above) / 2 / static_cast<double>(last - first);
-    for (auto tied = first; tied != last; ++tied) {
-      spread[tied - sorted.begin()] =
-          level - gap_below / 2 + step * (static_cast<double>(tied - first) + 0.5);
+// Sorts `from` into `to`, and spoils `from`.
+void radix_sort(std::span<float> from, std::span<float> to) {
+  constexpr int kLeading = 32 - kDigitBits;
+  if (from.size() <= kCachedValues) {
+    distribute(from, to, 0);
+    distribute(to, from, kDigitBits);
+    distribute(from, to, kLeading);
+    return;
+  }
+  std::size_t begin = 0;
+  for (const std::size_t end : distribute(from, to, kLeading)) {
+    const std::span<float> part = to.subspan(begin, end - begin);
+    if (part.size() <= kFewValues) {
+      std::ranges::sort(part);
+    } else {
+      distribute(part, from, 0);
+      distribute(from.first(part.size()), part, kDigitBits);
     }
-    first = std::adjacent_find(last, sorted.end());
+    begin = end;
   }
-  return spread;
 }
+
+// Reads sorted values in turn. Equal ones, as rounding leaves them, would give spacings of 0, so
+// each run is spread evenly over the cell that it was rounded from.
+class SpreadValues {
+ public:
+  explicit SpreadValues(std::span<const float> sorted) : sorted_(sorted) {}
+
+  double next() {
+    const std::size_t i = place_++;
+    if (i < run_end_) return value_ += step_;
+    const double level = sorted_[i];
+    run_end_ = i + 1;
+    while (run_end_ < sorted_.size() && sorted_[run_end_] == level) ++run_end_;
+    if (run_end_ == i + 1) return level;
+    const double gap_below = i == 0 ? sorted_[run_end_] - level : level - sorted_[i - 1];
+    const double gap_above = run_end_ == sorted_.size() ? gap_below : sorted_[run_end_] - level;
+    step_ = (gap_below + gap_above) / 2 / static_cast<double>(run_end_ - i);
+    return value_ = level + (step_ - gap_below) / 2;
+  }
+
+ private:
+  std::span<const float> sorted_;
+  std::size_t place_ = 0;
+  std::size_t run_end_ = 0;
+  double value_ = 0;
+  double step_ = 0;
+};
 
 }  // namespace
 
 double spacing_entropy(std::span<float> values) {
-  radix_sort(values);
-  const std::vector<double> sorted = spread_ties(values);
+  std::vector<float> sorted(values.size());
+  radix_sort(values, sorted);
   const auto length = static_cast<double>(sorted.size());
   const auto m = std::max<std::size_t>(1, static_cast<std::size_t>(std::sqrt(length) / 2));
-  const std::size_t count = sorted.size() - m;
+  SpreadValues spread(sorted);
+  std::vector<double> earlier(m);
+  for (double& value : earlier) value = spread.next();
+
   // One logarithm serves many spacings.
+  const std::size_t count = sorted.size() - m;
   double log_sum = 0;
   double product = 1;
-  for (std::size_t i = 0; i < count; ++i) {
-    product *= sorted[i + m] - sorted[i];
+  for (std::size_t i = 0, slot = 0; i < count; ++i, slot = slot + 1 == m ? 0 : slot + 1) {
+    const double value = spread.next();
+    product *= value - std::exchange(earlier[slot], value);
     if (product < 1e-200 || product > 1e200) log_sum += std::log(std::exchange(product, 1));
   }
   return (log_sum + std::log(product)) / static_cast<double>(count) +

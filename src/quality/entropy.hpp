@@ -5,7 +5,8 @@
 
 namespace unbraid {
 
-/// In nats, by m-spacings with m = ⌊√T / 2⌋. `values` are finite, not all equal, and get sorted.
+/// In nats, by m-spacings with m = ⌊√T / 2⌋. `values` are finite, not all equal, and are
+/// overwritten.
 double spacing_entropy(std::span<float> values);
 
 }  // namespace unbraid

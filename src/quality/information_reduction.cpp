@@ -12,14 +12,16 @@
 namespace unbraid {
 namespace {
 
-// Sorting needs whole signals. They are held in groups of at most this many values, or one by one.
+// Sorting needs whole signals. They are held in groups of at most this many values, or one a
+// thread.
 constexpr Index kHeldValues = Index{1} << 22;
 constexpr double kSortFlopsPerValue = 200;
 
 // Σ h(row) over the rows of matrix · channels.
 template <class Scalar>
 double total_entropy(const Samples& channels, const Matrix<Scalar>& matrix) {
-  const Index group = std::max<Index>(1, kHeldValues / channels.size());
+  const Index group =
+      std::max<Index>(channels.execution().n_threads(), kHeldValues / channels.size());
   double total = 0;
   for (Index first = 0; first < matrix.rows(); first += group) {
     const Matrix<Scalar> part = matrix.middleRows(first, std::min(group, matrix.rows() - first));
@@ -31,7 +33,7 @@ double total_entropy(const Samples& channels, const Matrix<Scalar>& matrix) {
               "mutual information is not defined here: a channel or an output is constant");
       entropy(row) = spacing_entropy({&signals(row, 0), static_cast<std::size_t>(signals.cols())});
     });
-    total += entropy.sum();
+    for (const double value : entropy) total += value;
   }
   return total;
 }

@@ -9,13 +9,13 @@
 namespace unbraid {
 namespace {
 
-// Calls visit(sample, channel, part, value) in that order, for the first `n_channels`.
-template <class Memory, class Visit>
-void for_each_value(const StridedBlock<Memory>& block, Index n_channels, Visit visit) {
+// Calls visit(sample, channel, part, value) in that order.
+template <class Visit>
+void for_each_value(const SampleBlock& block, Visit visit) {
   const Index parts = parts_of(block.type);
   const auto walk = [&](const auto* data) {
     for (Index t = 0; t < block.n_samples; ++t) {
-      for (Index c = 0; c < n_channels; ++c) {
+      for (Index c = 0; c < block.n_channels; ++c) {
         const auto* value = data + parts * (t * block.sample_stride + c * block.channel_stride);
         for (Index part = 0; part < parts; ++part) visit(t, c, part, value[part]);
       }
@@ -33,24 +33,17 @@ void for_each_value(const StridedBlock<Memory>& block, Index n_channels, Visit v
 Eigen::MatrixXd real_columns(const SampleBlock& block) {
   const Index parts = parts_of(block.type);
   Eigen::MatrixXd columns(block.n_samples, parts * block.n_channels);
-  for_each_value(block, block.n_channels, [&](Index t, Index channel, Index part, double value) {
+  for_each_value(block, [&](Index t, Index channel, Index part, double value) {
     columns(t, parts * channel + part) = value;
   });
   return columns;
-}
-
-bool first_channel_is_finite(const OutputBlock& block) {
-  bool finite = true;
-  for_each_value(block, 1,
-                 [&](Index, Index, Index, auto value) { finite &= std::isfinite(value); });
-  return finite;
 }
 
 void require_finite(const SampleStream& x, std::string_view column) {
   const Index step = read_length(x);
   for (Index first = 0; first < x.n_samples(); first += step) {
     const SampleBlock block = checked_read(x, first, std::min(step, x.n_samples() - first));
-    for_each_value(block, block.n_channels, [&](Index t, Index channel, Index, double value) {
+    for_each_value(block, [&](Index t, Index channel, Index, double value) {
       if (std::isfinite(value)) return;
       refuse("the data contains ", std::isnan(value) ? "NaN" : "infinity", ", first at sample ",
              first + t, ", ", column, " ", channel,

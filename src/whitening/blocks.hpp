@@ -9,9 +9,6 @@ namespace unbraid {
 /// Samples × rows; a complex channel gives two columns, real then imaginary.
 Eigen::MatrixXd real_columns(const SampleBlock& block);
 
-/// Whether the first channel of `block` holds neither NaN nor infinity.
-bool first_channel_is_finite(const OutputBlock& block);
-
 /// Refuses the first NaN or infinity by its place. A slow scan: for use once a result is not
 /// finite. `column` is what the message calls a channel.
 void require_finite(const SampleStream& x, std::string_view column = "channel");

@@ -53,9 +53,9 @@ def slow_reduction(X, W):
     return entropy(X) - entropy(X @ W.T) + np.log2(abs(np.linalg.det(W)))
 
 
-@pytest.mark.parametrize("unit", [1, 1e-60])
-def test_information_reduction_agrees_with_a_slow_version(unit):
-    X, A, _ = mix(laplace(5, 3001))
+@pytest.mark.parametrize(("unit", "length"), [(1, 3001), (1e-60, 3001), (1, 300_000)])
+def test_information_reduction_agrees_with_a_slow_version(unit, length):
+    X, A, _ = mix(laplace(5, length))
     W = np.linalg.inv(A)
     found = metrics.mutual_information_reduction((X + 1e6) * unit, W)
     assert found == pytest.approx(slow_reduction(X, W), abs=1e-4)
