@@ -24,6 +24,7 @@ from unbraid import _demo, io
 from unbraid.io.rows import LazyRows
 
 RATE = 1000.0
+ENDINGS = ("npy", "wav", "csv", "mat", "fif", "edf", "bdf")
 PARTS = ("formats", "commands", "large")
 
 
@@ -58,7 +59,7 @@ def library_calls(x: Any, names: list[str]) -> dict[str, tuple[Callable[..., Any
     }
 
 
-def formats(folder: Path, quick: bool) -> None:
+def formats(folder: Path, quick: bool, endings: list[str]) -> None:
     columns = {"format": "<6", "job": "<5", "unbraid s": ".3f", "library s": ".3f", "ratio": ".2f"}
     table = Table("files_formats", "32 channels; both sides flush to the disk", columns)
     signals = (datasets.laplace(32, 200_000 if quick else 1_000_000) * 1e-5).astype(np.float32)
@@ -69,7 +70,7 @@ def formats(folder: Path, quick: bool) -> None:
         with path.open("rb+") as file:
             os.fsync(file.fileno())
 
-    for ending in library_calls(signals, []):
+    for ending in endings:
         x = np.ascontiguousarray(signals[: len(signals) // 10] if ending == "csv" else signals)
         read, write = library_calls(x, [channel.name for channel in channels])[ending]
         ours, theirs = folder / f"ours.{ending}", folder / f"theirs.{ending}"
@@ -82,7 +83,7 @@ def formats(folder: Path, quick: bool) -> None:
         }
         for job, pair in jobs.items():
             pair[0]()  # Imports.
-            seconds = [best_of(call, 7, 0.6 if quick else 3).seconds for call in pair]
+            seconds = [best_of(call, 7, 0.6 if quick else 1).seconds for call in pair]
             table.add(ending, job, *seconds, seconds[0] / seconds[1])
 
 
@@ -182,17 +183,16 @@ def large(folder: Path, n_samples: int, endings: list[str]) -> None:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
-    arguments.add_argument(
-        "--large-formats", nargs="+", default=["npy", "wav", "edf", "bdf", "fif"]
-    )
+    arguments.add_argument("--formats", choices=ENDINGS, nargs="+", default=ENDINGS)
     chosen = arguments.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if "formats" in chosen.only:
-            formats(Path(folder), chosen.quick)
+            formats(Path(folder), chosen.quick, chosen.formats)
         if "commands" in chosen.only:
             commands(Path(folder), chosen.quick)
         if "large" in chosen.only:
-            large(Path(folder), 1_200_000 if chosen.quick else 8_000_000, chosen.large_formats)
+            streamed = [ending for ending in chosen.formats if ending not in ("csv", "mat")]
+            large(Path(folder), 1_200_000 if chosen.quick else 8_000_000, streamed)
 
 
 if __name__ == "__main__":

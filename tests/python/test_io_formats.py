@@ -140,6 +140,11 @@ def test_mat_variables_are_chosen_and_kept(tmp_path):
     np.testing.assert_array_equal(chosen.data[:], -X)
 
 
+def test_channel_names_settle_a_doubtful_shape(tmp_path):
+    io.write(tmp_path / "x.mat", recording(X.reshape(50, 60)))
+    assert io.read(tmp_path / "x.mat").data.shape == (50, 60)
+
+
 def test_mat_73(tmp_path):
     with h5py.File(tmp_path / "x.mat", "w", userblock_size=512) as file:
         file.create_dataset("x", data=X.T).attrs["MATLAB_class"] = np.bytes_("double")

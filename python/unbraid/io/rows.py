@@ -125,7 +125,7 @@ def value_range(rows: Rows) -> tuple[Array, Array]:
     return low, high
 
 
-def by_channel(block: Array, dtype: DTypeLike = None) -> Array:
+def by_channel(block: Array, dtype: DTypeLike | None = None) -> Array:
     """`block` in column order. Strips that fit in the cache turn several times as fast."""
     if block.flags.f_contiguous:
         return block.astype(dtype or block.dtype, copy=False)

@@ -37,7 +37,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
         if isinstance(value, np.ndarray) and value.dtype.kind in "biufc" and value.size > 1
     }
     names = _choose(numeric, options.variable)
-    axes = layout.array_axes(numeric[names[0]], options.layout)
+    first = numeric[names[0]]
+    axes = layout.array_axes(first, options.layout or _layout_by_labels(first.shape, values))
     parts = []
     for name in names:
         if numeric[name].ndim != len(axes):
@@ -123,6 +124,20 @@ def _in_numeric_order(name: str) -> str:
 
 def _named(values: Mapping[str, Any], pattern: re.Pattern[str]) -> list[Any]:
     return [value for name, value in values.items() if pattern.fullmatch(name.rsplit(".")[-1])]
+
+
+def _layout_by_labels(shape: tuple[int, ...], values: Mapping[str, Any]) -> str | None:
+    """Where the shape leaves doubt, a list of channel names shows which axis they belong to."""
+    counts = {
+        len(v)
+        for v in _named(values, LABELS_NAME)
+        if isinstance(v, list) and v and isinstance(v[0], str)
+    }
+    if len(shape) != 2 or len(counts.intersection(shape)) != 1 or shape[0] == shape[1]:
+        return None
+    if max(shape) >= layout.CLEAR_RATIO * min(shape):
+        return None
+    return "channels,samples" if shape[0] in counts else "samples,channels"
 
 
 def _sample_rate(values: Mapping[str, Any]) -> float | None:
