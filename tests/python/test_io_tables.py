@@ -82,6 +82,13 @@ def test_a_row_of_another_length_is_refused(tmp_path, line, message):
         read(tmp_path, [*rows()[:3], line, *rows()[3:]])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_long_table_in_any_encoding(tmp_path, encoding):
+    lines = [f"{row},größer" for row in rows() + rows(names=None) * 300]
+    recording = read(tmp_path, "\n".join(lines).encode(encoding))
+    assert (recording.channel_names, recording.n_samples) == (NAMES, 301 * 40)
+
+
 def test_a_row_of_totals_is_refused(tmp_path):
     with pytest.raises(ValueError, match="totals"):
         read(tmp_path, [*rows(), ",".join(map(str, VALUES.sum(axis=0)))])

@@ -12,7 +12,7 @@ import numpy as np
 from unbraid.io.recording import Recording
 from unbraid.io.rows import Array, Rows, block_length, by_channel
 
-BUFFER_SAMPLES = 4096
+BUFFER_SAMPLES = 8192
 """FIF stores, and MNE handles, the samples in buffers. Short ones cost time."""
 
 

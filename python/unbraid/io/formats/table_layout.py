@@ -45,7 +45,7 @@ def cells(line: str, delimiter: str | None) -> list[str]:
 
 def is_blank(line: str) -> bool:
     """Comments count, and the rows of delimiters that spreadsheets save for empty rows."""
-    return not line.strip(' \t,;|"\x1a\xa0') or line.startswith(("# ", "% "))
+    return not line.strip(' \n\t,;|"\x1a\xa0') or line.startswith(("# ", "% "))
 
 
 def is_number(cell: str) -> bool:
@@ -100,7 +100,7 @@ def decimal_mark(numbers: Sequence[str], delimiter: str | None) -> str:
 
 def _delimiter(body: Sequence[str]) -> str | None:
     count = max(2, SNIFFED_CHARACTERS // max(len(line) for line in body))
-    sample = "\n".join(body[:count])
+    sample = "".join(body[:count])
     # Commas come last, since beside another delimiter they are parts of numbers.
     for candidates in (";\t|", ","):
         present = [d for d in candidates if 2 * sum(d in line for line in body) > len(body)]

@@ -25,6 +25,7 @@ FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 """The apostrophe that keeps a written name from being a formula."""
 NOTES_NAME = re.compile(r"comment|note|remark", re.IGNORECASE)
 NUMBER_STARTS = frozenset("-0123456789")
+HEAD_BYTES = 1 << 18
 SAMPLE_ROWS = 200
 
 
@@ -83,13 +84,17 @@ def read(path: Path, options: ReadOptions) -> Recording:
 
 
 def _lines(path: Path) -> list[str]:
-    readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
-    text = str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
-    if "\0" in text:
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    if len(head) == HEAD_BYTES:
+        head = head.rstrip(bytes(range(128, 256)))  # Do not cut a letter in two.
+    readings = from_bytes(head, cp_isolation=ENCODINGS, threshold=math.inf)
+    reading = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding))
+    if "\0" in str(reading):
         raise ValueError("it is binary, not a text table")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff").split("\n")
+    # Stray bytes further down, in a column of text, are written back as they came.
+    with path.open(encoding=reading.encoding, errors="surrogateescape") as file:
+        return [file.readline().lstrip("\ufeff"), *file]
 
 
 def _holds_numbers(column: Sequence[str], heading: str, n_rows: int) -> bool:

@@ -23,7 +23,7 @@ def write(path: Path, recording: Recording) -> list[str]:
         delimiter = "\t" if ending == ".tsv" else source.delimiter
     decimal = source.decimal if source and delimiter != "," else "."
     text_columns = source.text_columns if source else {}
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
 
         def write_heading(cells: list[str], of_text: bool) -> None:
