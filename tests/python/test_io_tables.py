@@ -106,6 +106,7 @@ def test_a_doubtful_decimal_mark_needs_the_option(tmp_path):
     ("heading", "stamps", "rate"),
     [
         ("time", np.arange(40) / 250, 250),
+        ("time [-]", np.arange(40) / 250, 250),
         ("Time (ms)", np.arange(40) * 4, 250),
         ("t", np.round(np.arange(40) / 128, 3), 128),
         ("time", np.arange(40) * 4, None),

@@ -54,6 +54,7 @@ def classify(name: str | None, values: Array) -> tuple[str | None, float | None]
     regular = steps[np.abs(steps - np.median(steps)) <= 0.5 * np.median(steps)]
     step = float(regular.mean())
     unit = (match["unit"] or (name if name in SECONDS_IN else "") or "").lower() if match else ""
+    unit = unit.strip("-")
     if not unit and step >= 1:
         # Rows, seconds or milliseconds: the file does not say.
         return ("index" if match is None else "time"), None
