@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import os
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,7 +26,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
         )
         offset = file.tell()
     layout.require_signals(shape, dtype)
-    expected, size = offset + math.prod(shape) * dtype.itemsize, path.stat().st_size
+    expected, size = offset + int(np.prod(shape)) * dtype.itemsize, path.stat().st_size
     if size < expected:
         raise ValueError(f"it is truncated: {size:,} of {expected:,} bytes are there")
     if len(shape) > 2 or "runs" in (options.layout or ""):
@@ -64,12 +61,6 @@ def write(path: Path, recording: Recording) -> list[str]:
             "shape": tuple(shape),
         }
         np.lib.format.write_array_header_1_0(file, header)
-        if hasattr(os, "posix_fallocate"):
-            # Reserved space is quicker to fill. If there is too little, the writes will say so.
-            with suppress(OSError):
-                os.posix_fallocate(
-                    file.fileno(), file.tell(), math.prod(shape) * data.dtype.itemsize
-                )
         for block in blocks(data):
             file.write(np.ascontiguousarray(block).data)
     return []
