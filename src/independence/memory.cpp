@@ -13,7 +13,7 @@ namespace {
 using kernels::kStrip;
 
 constexpr Index kProbedLags[] = {1, 2, 3, 5, 8, 13, 34, 89};
-constexpr Index kProbesPerLag = 2048;
+constexpr Index kProbesPerLag = 1024;
 
 // Functions of a signal's cell with zero mean and unit variance, uncorrelated with each other at
 // lag 0 and nearly so at other lags, so that the statistic's terms are nearly independent.

@@ -27,14 +27,15 @@ class FourierBatch {
   void transform(float* points) const;
 
   /// After `transform`: frequency k of the complex signals.
-  [[nodiscard]] Bin bin(const float* points, Index k) const {
+  [[nodiscard, gnu::always_inline]] Bin bin(const float* points, Index k) const {
     using Part = Eigen::Map<const decltype(Bin::re)>;
     const float* point = points + places_[k & (length() - 1)] * kWidth;
     return {Part(point), Part(point + kernels::kStrip)};
   }
 
   /// After `transform`: frequency k of the first and of the last kStrip real signals.
-  [[nodiscard]] std::pair<Bin, Bin> real_bins(const float* points, Index k) const {
+  [[nodiscard, gnu::always_inline]] std::pair<Bin, Bin> real_bins(const float* points,
+                                                                  Index k) const {
     const Bin up = bin(points, k);
     const Bin down = bin(points, -k);
     return {{0.5F * (up.re + down.re), 0.5F * (up.im - down.im)},

@@ -39,7 +39,7 @@ void apply_taps(const Eigen::VectorXcd& taps, Index spacing, Rows<const float> i
     filters.filter(part, in.data + r * in.stride, length, out.data + r * out.stride);
   }
   if (in.count == 1) return;
-  view = taps.imag().cast<float>() * static_cast<float>(spacing);
+  view = taps.imag().cast<float>();
   filters.add_filtered(part, in.data, length, out.data + out.stride);
   view = -view;
   filters.add_filtered(part, in.data + in.stride, length, out.data);

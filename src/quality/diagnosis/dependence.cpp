@@ -1,15 +1,18 @@
 #include "quality/diagnosis/dependence.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <random>
 
 #include "independence/cell_tests.hpp"
 #include "quality/diagnosis/blends.hpp"
-#include "quality/diagnosis/lagged_coherence.hpp"
+#include "quality/diagnosis/delays.hpp"
 
 namespace unbraid {
 namespace {
 
-constexpr Index kTestedSamples = 1 << 14;
+constexpr Index kAlwaysTested = 1 << 12;
+constexpr Index kMostTested = 1 << 14;
 constexpr Index kEdgeSamples = 512;
 constexpr double kSignificant = 0.01;
 // Both on the scale of a correlation. Weaker ties are in every real recording.
@@ -17,25 +20,38 @@ constexpr double kGroupStrength = 0.2;
 constexpr double kGroupCoherence = 0.25;
 // This much leakage, 30 dB down, can already tie the values of sources with sharp densities.
 constexpr double kTyingLeak = 0.001;
-// The share of power that must cross every split, out of phase, to count as delays or echoes.
-constexpr double kLeastLaggedShare = 0.06;
 // A weaker echo between two components still counts as leakage, where it is beyond doubt.
 constexpr double kLeastEcho = 0.01;
-// Standard errors taken off a coherence: more where a mistake would withhold or lower an SIR.
+// Standard errors taken off a coherence: more where a mistake would lower an SIR.
 constexpr double kGroupErrors = 1;
-constexpr double kSplitErrors = 2;
 constexpr double kEchoErrors = 4;
 
-// Long runs from all over the held samples.
+// Long runs from all over the held samples: a power of two in all, which the spectra need not pad.
 SignalRows tested_part(const SignalRows& held, Index n_rows) {
   constexpr Index kRuns = 8;
-  constexpr Index kRun = kTestedSamples / kRuns;
-  if (held.cols() <= kTestedSamples) return held.topRows(n_rows);
-  SignalRows part(n_rows, kTestedSamples);
+  if (held.cols() <= kAlwaysTested) return held.topRows(n_rows);
+  const auto fitting = static_cast<Index>(std::bit_floor<std::size_t>(held.cols()));
+  const Index length = std::min(fitting, kMostTested) / kRuns;
+  SignalRows part(n_rows, kRuns * length);
   for (Index run = 0; run < kRuns; ++run) {
-    part.middleCols(run * kRun, kRun) = held.block(0, run * held.cols() / kRuns, n_rows, kRun);
+    part.middleCols(run * length, length) =
+        held.block(0, run * held.cols() / kRuns, n_rows, length);
   }
   return part;
+}
+
+// Cells see only ranks. Within a pause or a run of equal values the ranks follow the faintest leak,
+// which would pass for strong dependence. Noise 26 dB down hides that, and cannot add dependence.
+SignalRows dithered(SignalRows signals) {
+  constexpr float kWidth = 0.17F;
+  constexpr Index kOffset = 7;
+  std::minstd_rand random;  // NOLINT(cert-msc32-c, cert-msc51-cpp): a rerun gives the same answer.
+  Eigen::RowVectorXf noise(signals.cols() + kOffset * signals.rows());
+  for (float& value : noise) value = kWidth * static_cast<float>(random()) / 0x1p31F;
+  for (Index r = 0; r < signals.rows(); ++r) {
+    signals.row(r) += noise.segment(kOffset * r, signals.cols());
+  }
+  return signals;
 }
 
 // Joins groups while the mean tie between them is at least 1. The mean keeps a chain of weak links
@@ -71,7 +87,7 @@ Dependence find_dependence(const Outputs& outputs) {
   constexpr bool kComplex = kIsComplex<Scalar>;
   Execution& execution = outputs.all.execution();
   const Index k = outputs.n_components;
-  const SignalRows tested = tested_part(outputs.held, kComplex ? 2 * k : k);
+  const SignalRows tested = dithered(tested_part(outputs.held, kComplex ? 2 * k : k));
   const int n_cells = default_cell_count(tested.cols(), kComplex);
   Dependence dependence;
   dependence.test = test_pairs(cut_into_cells(tested, kComplex, n_cells, kEdgeSamples, execution),
@@ -81,8 +97,7 @@ Dependence find_dependence(const Outputs& outputs) {
   const Eigen::MatrixXd blends = blend_leaks(tested, strength, execution);
 
   const LaggedCoherence coherence = lagged_coherence<Scalar>(outputs.held, execution);
-  dependence.instantaneous =
-      weakest_split(coherence.beyond_errors(kSplitErrors)) < kLeastLaggedShare;
+  dependence.instantaneous = is_instantaneous(outputs.held, coherence, execution);
   dependence.value_ties = (blends.array() > 0).select(0, strength / kGroupStrength);
   dependence.lagged_ties =
       coherence.beyond_errors(kGroupErrors).topLeftCorner(k, k).cwiseSqrt() / kGroupCoherence;

@@ -4,9 +4,7 @@
 #include <array>
 #include <bit>
 #include <numbers>
-#include <numeric>
 
-#include "numeric/dense.hpp"
 #include "numeric/fourier.hpp"
 
 namespace unbraid {
@@ -161,27 +159,6 @@ LaggedCoherence lagged_coherence(const SignalRows& signals, Execution& execution
     execution.poll();
   }
   return coherence;
-}
-
-// Single signals, and each cut of the order that the Laplacian's second eigenvector gives.
-double weakest_split(const Eigen::MatrixXd& coherence) {
-  const Index n = coherence.rows();
-  const Eigen::VectorXd degrees = coherence.rowwise().sum();
-  double weakest = degrees.minCoeff();
-  if (weakest == 0) return 0;
-  const Eigen::VectorXd places =
-      eigh<double>(Eigen::MatrixXd(degrees.asDiagonal()) - coherence).vectors.col(1);
-  std::vector<Index> order(n);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](Index i) { return places(i); });
-  double across = 0;
-  for (Index k = 0; k + 1 < n; ++k) {
-    across += degrees(order[k]);
-    for (Index earlier = 0; earlier < k; ++earlier)
-      across -= 2 * coherence(order[earlier], order[k]);
-    weakest = std::min(weakest, across / static_cast<double>(std::min(k + 1, n - k - 1)));
-  }
-  return weakest;
 }
 
 template LaggedCoherence lagged_coherence<double>(const SignalRows&, Execution&);

@@ -1,9 +1,4 @@
-// Delays and echoes.
-//
-// An instantaneous mixture of independent sources has real cross-spectra, whatever the unmixing
-// matrix, the noise or the number of sources. One source with several directions, such as a heart,
-// makes them complex only within its own group. Delays and echoes leave no way to split the outputs
-// into groups with real cross-spectra between them.
+// The part of the cross-spectra that no instantaneous mixing explains.
 #pragma once
 
 #include "passes/samples.hpp"
@@ -24,9 +19,5 @@ struct LaggedCoherence {
 
 template <class Scalar>
 LaggedCoherence lagged_coherence(const SignalRows& signals, Execution& execution);
-
-/// About the least, over all splits of the signals in two, of the coherence across the split for
-/// each signal of its smaller side.
-double weakest_split(const Eigen::MatrixXd& coherence);
 
 }  // namespace unbraid

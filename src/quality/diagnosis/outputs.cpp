@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
+#include "quality/diagnosis/outliers.hpp"
 #include "whitening/channel_statistics.hpp"
 #include "whitening/whitening.hpp"
 
@@ -13,8 +13,6 @@ namespace unbraid {
 namespace {
 
 constexpr Index kRuns = 16;
-// Far above any signal, and with a square that float32 can hold.
-constexpr double kNoLimit = 1e15;
 
 template <class Scalar>
 bool spans_principal_components(const Matrix<Scalar>& span, const Matrix<Scalar>& rest,
@@ -46,59 +44,12 @@ Matrix<Scalar> whitened(const Matrix<Scalar>& unmixing, const Whitening<Scalar>&
   return rows;
 }
 
-// Many times the largest hundredth of `sizes`, and more where the tail leading there is heavy.
-float outlier_limit(Eigen::ArrayXf sizes) {
-  const Index hundredth = std::min(sizes.size() / 4, std::max<Index>(sizes.size() / 100, 10));
-  const Index tenth = std::max(sizes.size() / 10, hundredth);
-  std::nth_element(sizes.begin(), sizes.begin() + tenth, sizes.end(), std::greater{});
-  const float high = sizes(tenth);
-  std::nth_element(sizes.begin(), sizes.begin() + hundredth, sizes.begin() + tenth + 1,
-                   std::greater{});
-  const float rise = sizes(hundredth) / (high + std::numeric_limits<float>::min());
-  return sizes(hundredth) * std::clamp(rise * rise * rise, 6.0F, 30.0F);
-}
-
-// Independent sources do not peak together, and a source of spikes has more than a few. So a row
-// that is often far out on its own gets no limit.
-Eigen::VectorXd outlier_limits(const SignalRows& held, Index parts) {
-  const Index length = held.cols();
-  const Index step = (length / 4096) | 1;
-  Eigen::VectorXd limits(held.rows());
-  std::vector<std::vector<Index>> peaks(held.rows() / parts);
-  std::vector<int> n_peaking(length);
-  Eigen::ArrayXf size;
-  for (Index i = 0; i < std::ssize(peaks); ++i) {
-    size = held.row(parts * i).cwiseAbs();
-    if (parts == 2) size = size.max(held.row(2 * i + 1).transpose().array().abs());
-    const float limit = outlier_limit(size(Eigen::seq(0, length - 1, step)));
-    limits.segment(parts * i, parts).setConstant(limit);
-    if (size.maxCoeff() <= limit) continue;
-    for (Index t = 0; t < length; ++t) {
-      if (size(t) <= limit) continue;
-      peaks[i].push_back(t);
-      ++n_peaking[t];
-    }
-  }
-  for (Index i = 0; i < std::ssize(peaks); ++i) {
-    const Index alone = std::ranges::count(peaks[i], 1, [&](Index t) { return n_peaking[t]; });
-    if ((alone >= std::clamp<Index>(length / 400, 12, 50) && 2 * alone > std::ssize(peaks[i])) ||
-        limits(parts * i) == 0) {
-      limits.segment(parts * i, parts).setConstant(kNoLimit);
-    }
-  }
-  return limits;
-}
-
-std::vector<Index> outliers_of(const SignalRows& held, const Eigen::VectorXd& limits) {
-  Eigen::RowVectorXf excess = Eigen::RowVectorXf::Zero(held.cols());
-  for (Index r = 0; r < held.rows(); ++r) {
-    excess = excess.array().max(held.row(r).array().abs() - static_cast<float>(limits(r)));
-  }
-  std::vector<Index> outliers;
-  for (Index t = 0; t < held.cols(); ++t) {
-    if (excess(t) > 0) outliers.push_back(t);
-  }
-  return outliers;
+// Few signals get more samples, since nothing averages over their pairs. Data only a little longer
+// is held whole, which saves a pass.
+SignalRows held_part(const Samples& all) {
+  const Index most = all.rows() <= 8 ? 1 << 16 : 1 << 15;
+  const Index count = std::clamp<Index>((1 << 22) / all.rows(), 1 << 13, most);
+  return (2 * all.size() > 3 * count ? all.subsample(count, 0, count / kRuns) : all).collect();
 }
 
 // Puts the long axis of a non-circular signal on the real one, and a square one's sides along both.
@@ -163,11 +114,10 @@ Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
         spans_principal_components<Scalar>(basis.leftCols(k), basis.rightCols(n - k), whitening);
   }
   const Matrix<Scalar> full = multiply(rows, whitening.forward);
-  const Index count = std::clamp((Index{1} << 22) / (kParts * n), Index{1} << 13, Index{1} << 16);
   const Samples raw = unmixed(x, whitening.mean, full, whitening.backward, execution);
-  SignalRows held = (count < raw.size() ? raw.subsample(count, 0, count / kRuns) : raw).collect();
+  SignalRows held = held_part(raw);
 
-  Eigen::VectorXd limits = outlier_limits(held, kParts);
+  Eigen::VectorXd limits = outlier_limits(held, kParts, execution);
   std::vector<Index> outliers = outliers_of(held, limits);
   Vector<Scalar> factors(n);
   Vector<Scalar> offsets(n);

@@ -153,6 +153,7 @@ struct LineFit {
 LineFit fit_line(const Eigen::Ref<const Eigen::ArrayXf>& y, bool is_radial) {
   const Histogram data = histogram(y);
   LineFit best;
+  int misses = 0;
   for (const int count : kKnotCounts) {
     const std::vector<Index> knots = place_knots(data, count, is_radial);
     const NormalEquations even = equations(data.folds[0], knots, is_radial);
@@ -164,6 +165,8 @@ LineFit fit_line(const Eigen::Ref<const Eigen::ArrayXf>& y, bool is_radial) {
     const Eigen::VectorXd luck = both.noise.array() / (both.gram.diagonal().array() + 1);
     const double loss = even.loss(solved(odd, data)) + odd.loss(solved(even, data)) + luck.sum() +
                         kLuckCost * luck.norm();
+    // One miss can be a matter of where the knots fell.
+    if (loss >= best.held_out_loss && ++misses == 2) break;
     if (loss >= best.held_out_loss) continue;
     const Eigen::VectorXd c = solved(both, data);
     best.score = tabulated(c, knots, data.width);
