@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 import dask
 import dask.array as da
 import numpy as np
+from dask.base import get_scheduler
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import List, Task, TaskRef
 
 from unbraid import _core
 from unbraid._readers import Array, RemoteReader, as_block, matrix_shape, pieces, sample_type
@@ -18,15 +22,27 @@ _FAN_IN = 16
 """How many chunks' sums one task adds. The tree is fixed, so the result is too."""
 _FETCH_BYTES = 128 << 20
 """How much of a result is brought to the caller at once."""
+_INLINE_BYTES = 4 << 20
+"""A pass's recipe goes inside each task while all copies stay under this. That saves a hop."""
 
 
-def _task(function: Any, *arguments: Any) -> Any:
-    return dask.delayed(function, pure=False)(*arguments)
+class _Tasks:
+    """Tasks on an array's chunks, as one layer: `dask.delayed` makes a layer a task, slowly."""
 
+    def __init__(self, array: Any) -> None:
+        self.array = array
+        self.token = uuid4().hex
+        self.layer: dict[Any, Task] = {}
 
-def _constant(value: Any) -> Any:
-    """One node that many tasks can share, which Dask neither hashes nor looks into."""
-    return dask.delayed(value, pure=False, traverse=False)
+    def add(self, function: Any, *arguments: Any) -> TaskRef:
+        key = (f"{function.__name__.strip('_')}-{self.token}", len(self.layer))
+        self.layer[key] = Task(key, function, *arguments)
+        return TaskRef(key)
+
+    def compute(self, results: list[TaskRef]) -> list[Array]:
+        keys = [result.key for result in results]
+        graph = HighLevelGraph.from_collections(self.token, self.layer, [self.array])
+        return list(get_scheduler(collections=[self.array])(graph.cull(set(keys)), keys))
 
 
 class DaskReader(RemoteReader):
@@ -36,47 +52,58 @@ class DaskReader(RemoteReader):
         self.shape = matrix_shape(array.shape)
         self.dtype = sample_type(array.dtype)
         self.array = array.rechunk({1: -1})
+        # Once, and not at each pass. Only `array` keeps persisted chunks alive, so both stay.
+        (self.optimised,) = dask.optimize(self.array)
         self.starts = [0, *accumulate(self.array.chunks[0])]
-        self.chunks = self.array.to_delayed().ravel().tolist()
+        self.chunks = [TaskRef(key) for (key,) in self.optimised.__dask_keys__()]
 
     def read(self, start: int, stop: int) -> Array:
         return as_block(self.array[start:stop].compute(), self.dtype)
 
     def gather(self, positions: Array) -> Array:
         cuts = np.searchsorted(positions, self.starts)
+        tasks = _Tasks(self.optimised)
         picks = [
-            _task(_pick, chunk, positions[low:high] - start, self.dtype)
+            tasks.add(_pick, chunk, positions[low:high] - start, self.dtype)
             for chunk, start, low, high in zip(
                 self.chunks, self.starts, cuts, cuts[1:], strict=False
             )
             if high > low
         ]
-        return np.concatenate(dask.compute(*picks))
+        return np.concatenate(tasks.compute(picks))
 
     def reduce(
         self, recipe: bytes, first: int, count: int, history: int, companion: Array | None
     ) -> Array:
-        shared = _constant(recipe)
+        tasks = _Tasks(self.optimised)
+        inline = len(recipe) * len(self.chunks) <= _INLINE_BYTES
+        shared = recipe if inline else tasks.add(bytes, recipe)
         sums = []
         for chunk, rows, start in self._pieces(first, first + count):
             earlier = [
-                _task(_pick, other, other_rows, self.dtype)
+                tasks.add(_pick, other, other_rows, self.dtype)
                 for other, other_rows, _ in self._pieces(max(first, start - history), start)
             ]
             signal = None
             if companion is not None:
                 offset = start - first
-                signal = _constant(companion[offset : offset + rows.stop - rows.start].copy())
-            sums.append(_task(_sum_chunk, shared, chunk, rows, start, earlier, signal, self.dtype))
+                signal = companion[offset : offset + rows.stop - rows.start].copy()
+            sums.append(
+                tasks.add(
+                    _sum_chunk, shared, chunk, rows, start, List(*earlier), signal, self.dtype
+                )
+            )
         while len(sums) > _FAN_IN:
-            sums = [_task(sum, sums[i : i + _FAN_IN]) for i in range(0, len(sums), _FAN_IN)]
-        return np.sum(dask.compute(*sums, optimize_graph=False), axis=0)
+            sums = [
+                tasks.add(sum, List(*sums[i : i + _FAN_IN])) for i in range(0, len(sums), _FAN_IN)
+            ]
+        return np.sum(tasks.compute(sums), axis=0)
 
     def map_rows(self, step: "RowMap") -> Any:
         step(np.empty((0, self.shape[1]), self.dtype))  # so that a wrong call fails now
         return self.array.map_blocks(
             _map_chunk,
-            _constant(step),
+            dask.delayed(step, pure=False, traverse=False),
             self.dtype,
             chunks=(self.array.chunks[0], (step.width,)),
             meta=np.empty((0, 0), step.dtype),

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import dask
@@ -97,6 +98,20 @@ def test_a_bad_value_is_located(on_cluster):
     spoilt = da.concatenate([on_cluster, np.full((1, 4), np.nan, np.float32)])
     with pytest.raises(ValueError, match=f"NaN.*{len(X)}"):
         unbraid.fit(spoilt)
+
+
+def test_a_lazy_result_keeps_persisted_chunks_alive(client, on_cluster):
+    model = unbraid.fit(client.persist(on_cluster), method="fastica")
+    sources = model.transform(client.persist(on_cluster))
+    gc.collect()
+    client.submit(int).result()  # by now the scheduler has heard of all that was released
+    assert_array_equal(sources.compute(), model.transform(X))
+
+
+def test_a_large_recipe_is_shared_between_tasks(on_cluster, monkeypatch):
+    expected = unbraid.fit(on_cluster, method="jade")
+    monkeypatch.setattr("unbraid._dask._INLINE_BYTES", 0)
+    assert_array_equal(unbraid.fit(on_cluster, method="jade").components_, expected.components_)
 
 
 def test_losing_a_worker_does_not_change_the_answer(client, on_cluster):
