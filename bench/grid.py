@@ -68,13 +68,12 @@ def peer(X: Array) -> Array:
 
 def measure(shape: Shape) -> list[float | None]:
     X, mixing = large_mixture(*shape)
-    repeats = 200 if X.size < 10**5 else 5
-    mine = harness.best_of(lambda: ours(X), repeats, budget=1)
+    mine = harness.best_of(lambda: ours(X), repeats=200, budget=0.5)
     memory = harness.peak_memory(lambda: ours(X)) / 2**20
     quality = sir(mine.result @ mixing).mean()
     if np.iscomplexobj(X):  # scikit-learn has no complex form.
         return [1e3 * mine.seconds, None, None, quality, None, memory]
-    theirs = harness.best_of(lambda: peer(X), repeats, budget=1)
+    theirs = harness.best_of(lambda: peer(X), repeats=200, budget=0.5)
     times = [1e3 * mine.seconds, 1e3 * theirs.seconds, theirs.seconds / mine.seconds]
     return [*times, quality, sir(theirs.result @ mixing).mean(), memory]
 
