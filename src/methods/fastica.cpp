@@ -5,7 +5,9 @@
 #include "methods/fastica.hpp"
 
 #include <cmath>
+#include <utility>
 
+#include "methods/peak_start.hpp"
 #include "methods/sample_ladder.hpp"
 #include "methods/start.hpp"
 #include "numeric/dense.hpp"
@@ -19,6 +21,10 @@ namespace {
 
 constexpr int kDefaultMaxIter = 500;
 constexpr double kDefaultTol = 1e-4;
+// A straggler's change is at least this share of the largest.
+constexpr double kStragglerShare = 0.02;
+// With fewer signals, a step costs mostly the reading of the samples.
+constexpr Index kFewestForStragglers = 48;
 
 Score score_of(const FastIcaOptions& options) {
   constexpr ScoreShape kShapes[] = {ScoreShape::tanh, ScoreShape::gauss, ScoreShape::cube};
@@ -77,6 +83,27 @@ class FixedPoint {
                                     : complete_basis<Scalar>(update.adjoint()).adjoint();
     changes_ = 1 - turn.diagonal().array().abs();
     w_.bottomRows(n) = multiply(turn, moving);
+  }
+
+  /// Where only a few rows still moved much in the last step, steps those alone, which is cheap.
+  /// Only for symmetric steps, and a full one must follow.
+  void hurry_stragglers(const Samples& samples, double tol) {
+    const double settled = std::max(tol, kStragglerShare * changes_.maxCoeff());
+    std::vector<Index> rows;
+    for (Index i = 0; i < changes_.size(); ++i) {
+      if (changes_(i) > settled) rows.push_back(i);
+    }
+    const Index count = std::ssize(rows);
+    if (w_.rows() < kFewestForStragglers || count < 2 || 2 * count > w_.rows()) return;
+    FixedPoint few(w_(rows, Eigen::indexing::all), options_);
+    few.linear_ = linear_(rows);
+    few.pseudo_covariance_ = pseudo_covariance_;
+    for (Index steps = std::min<Index>(2 * w_.rows() / count, 10); steps > 0; --steps) {
+      few.step(samples);
+      if (few.changes_.maxCoeff() < settled) break;
+    }
+    w_(rows, Eigen::indexing::all) = few.w_;
+    linear_(rows) = few.linear_;
   }
 
  private:
@@ -168,10 +195,14 @@ Solution<Scalar> fastica(const Problem<Scalar>& problem) {
     }
   }
   FixedPoint<Scalar> point(has_start ? orthonormalise_rows(problem.start)
-                                     : random_rotation<Scalar>(n, options.random_state),
+                                     : peak_start<Scalar>(ladder.rung(), options.random_state),
                            options.fastica);
   FitSummary summary;
+  Index last_size = 0;
   const auto step = [&](const Samples& samples) {
+    const bool same_samples = std::exchange(last_size, samples.size()) == samples.size();
+    if (same_samples && !has_start && !deflating && !samples.is_streamed())
+      point.hurry_stragglers(samples, tol);
     point.step(samples);
     record(summary, samples, {point.contrast(), point.changes().maxCoeff()});
   };

@@ -8,7 +8,7 @@ import pytest
 from test_rank import DEFECTS, STORAGE
 
 import unbraid
-from bench.datasets import autoregressive, constellations, mix, named_sources
+from bench.datasets import autoregressive, constellations, large_mixture, mix, named_sources
 from unbraid.metrics import match_sources
 
 METHODS = ["adaptive", "nlexp", "jade", "jade-ae", "fastica", "infomax", "sobi", "temporal"]
@@ -180,3 +180,11 @@ def test_the_conventions_hold_for_complex_data(dtype):
     np.testing.assert_allclose(model.inverse_transform(S), data, atol=1e-4)
     np.testing.assert_allclose(model.remove(data, [1]), data - S[:, 1:2] @ A.T[1:2], atol=1e-4)
     np.testing.assert_allclose(A.real.max(axis=0), abs(A).max(axis=0))
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_fastica_ends_on_the_same_optimum_without_its_shortcuts(is_complex):
+    data, mixing = large_mixture(50, 15_000, "complex64" if is_complex else "float32")
+    quick = unbraid.fit(data, method="fastica")
+    plain = unbraid.fit(data, method="fastica", initial_components=np.linalg.inv(mixing))
+    assert unbraid.metrics.msir(quick.components_ @ plain.mixing_) > 35
