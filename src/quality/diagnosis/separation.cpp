@@ -36,7 +36,7 @@ double worse(const Eigen::MatrixXd& leaks, Index i, Index j) {
 }
 
 // Each filter whitens the other signal too only if their spectra are alike.
-bool spectra_differ(const SourceModels& models, Index i, Index j, Index n_samples) {
+bool spectra_differ(const OutputModels& models, Index i, Index j, Index n_samples) {
   if (!models.temporal) return false;
   const Eigen::MatrixXd& variances = models.temporal->filtered_variances;
   const double mismatch = variances(i, j) * variances(j, i) / (variances(i, i) * variances(j, j));
@@ -81,7 +81,7 @@ template <class Scalar>
 Separation estimate_separation(const Outputs& outputs, const Origin& origin,
                                const Eigen::MatrixXd& known_leaks) {
   const Index k = outputs.n_components;
-  const SourceModels models = fit_source_models<Scalar>(outputs);
+  const OutputModels models = fit_source_models<Scalar>(outputs);
   std::vector<NewtonStep> steps = {newton_step(outputs, models.marginal)};
   if (models.temporal) steps.push_back(newton_step(outputs, *models.temporal));
   Separation separation{Eigen::VectorXd(k), Eigen::VectorXd(k), {}, {}, steps[0].n_outliers};

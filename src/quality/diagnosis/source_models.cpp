@@ -80,7 +80,7 @@ SignalRows without_zeroed(const Eigen::Ref<const SignalRows>& signal) {
 }  // namespace
 
 template <class Scalar>
-SourceModels fit_source_models(const Outputs& outputs) {
+OutputModels fit_source_models(const Outputs& outputs) {
   const Samples held(outputs.held, kIsComplex<Scalar>, outputs.all.execution());
   constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
   const Index n = held.n_signals();
@@ -89,7 +89,7 @@ SourceModels fit_source_models(const Outputs& outputs) {
   // An output can be silent in the held samples.
   autocovariance.row(0).array() += 1e-9;
   Matrix<Scalar> filters = Matrix<Scalar>::Zero(kScoreHistory + 1, n);
-  SourceModels models{{std::vector<SignalScore>(n), Eigen::MatrixXd::Ones(n, n)}, {}, {}};
+  OutputModels models{{std::vector<SignalScore>(n), Eigen::MatrixXd::Ones(n, n)}, {}, {}};
   models.non_gaussianity.resize(n);
   std::vector<SignalScore> temporal(n);
   const double growth = static_cast<double>(outputs.all.size()) / static_cast<double>(length);
@@ -125,7 +125,7 @@ SourceModels fit_source_models(const Outputs& outputs) {
   return models;
 }
 
-template SourceModels fit_source_models<double>(const Outputs&);
-template SourceModels fit_source_models<Complex>(const Outputs&);
+template OutputModels fit_source_models<double>(const Outputs&);
+template OutputModels fit_source_models<Complex>(const Outputs&);
 
 }  // namespace unbraid

@@ -14,7 +14,7 @@ struct ScoreSet {
   Eigen::MatrixXd filtered_variances;
 };
 
-struct SourceModels {
+struct OutputModels {
   ScoreSet marginal;
   /// Unset where no output has a spectrum or a changing level.
   std::optional<ScoreSet> temporal;
@@ -24,6 +24,6 @@ struct SourceModels {
 };
 
 template <class Scalar>
-SourceModels fit_source_models(const Outputs& outputs);
+OutputModels fit_source_models(const Outputs& outputs);
 
 }  // namespace unbraid
