@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn.decomposition import FastICA
+from threadpoolctl import threadpool_limits
 
 import unbraid
 from bench import harness
@@ -74,6 +75,9 @@ def measure(shape: Shape) -> list[float | None]:
     if np.iscomplexobj(X):  # scikit-learn has no complex form.
         return [1e3 * mine.seconds, None, None, quality, None, memory]
     theirs = harness.best_of(lambda: peer(X), repeats=200, budget=0.5)
+    with threadpool_limits(1):  # Its BLAS threads can cost more than they gain.
+        alone = harness.best_of(lambda: peer(X), repeats=200, budget=0.5)
+    theirs = min(theirs, alone, key=lambda timed: timed.seconds)
     times = [1e3 * mine.seconds, 1e3 * theirs.seconds, theirs.seconds / mine.seconds]
     return [*times, quality, sir(theirs.result @ mixing).mean(), memory]
 

@@ -30,18 +30,30 @@ def run_script(body):
     return done.stdout.strip()
 
 
-@every_method
-def test_ctrl_c_stops_a_fit(method):
-    stages = []
+@pytest.fixture
+def ctrl_c_heard():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
-    def interrupt(stage, *_):
-        stages.append(stage)
-        if stage != "whitening":
+
+@every_method
+@pytest.mark.usefixtures("ctrl_c_heard")
+@pytest.mark.parametrize("late", [False, True])
+def test_ctrl_c_stops_a_fit(method, late):
+    # The last iteration has the most to unwind.
+    target = unbraid.fit(X, method=method).n_iter_ if late else 1
+    seen = []
+
+    def interrupt(_stage, iteration, _change):
+        seen.append(iteration)
+        if iteration == target:
             os.kill(os.getpid(), signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
         unbraid.fit(X, method=method, progress=interrupt)
-    assert sum(stage != "whitening" for stage in stages) == 1
+    assert seen.index(target) == len(seen) - 1
 
 
 def test_a_signal_reaches_a_fit_that_has_no_callback():
