@@ -2,11 +2,13 @@
 #include <algorithm>
 #include <random>
 #include <unbraid/stability.hpp>
+#include <unbraid/whitening_model.hpp>
 
 #include "model/resampled.hpp"
 #include "numeric/assignment.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
+#include "passes/blocks.hpp"
 #include "quality/wording.hpp"
 #include "whitening/channel_statistics.hpp"
 #include "whitening/data_checks.hpp"
@@ -86,11 +88,49 @@ Options following(Options options, const BlockDraw& draw) {
       std::swap(column.n_samples, column.n_channels);
       std::swap(column.sample_stride, column.channel_stride);
     }
-    reference->signal = column.type == SampleType::float32 || column.type == SampleType::float64
+    reference->signal = parts_of(column.type) == 1
                             ? draw.read(MemorySource<double>(column), 0, column.n_samples)
                             : draw.read(MemorySource<Complex>(column), 0, column.n_samples);
   }
   return options;
+}
+
+// The sources of a model, made as they are read.
+template <class Scalar>
+class Transformed final : public BasicSampleSource<Scalar> {
+ public:
+  Transformed(const BasicModel<Scalar>& model, const SampleStream& x, int n_threads)
+      : model_(model), x_(x), n_threads_(n_threads) {}
+
+  [[nodiscard]] Index n_samples() const override { return x_.n_samples(); }
+  [[nodiscard]] Index n_channels() const override { return model_.n_components(); }
+  [[nodiscard]] SampleBlock read(Index first, Index count) const override {
+    Matrix<Scalar> sources(count, n_channels());
+    model_.transform(MemorySource<Scalar>(checked_read(x_, first, count)),
+                     OutputBlock::view(sources), n_threads_);
+    return SampleBlock::owning(std::move(sources));
+  }
+
+ private:
+  const BasicModel<Scalar>& model_;
+  const SampleStream& x_;
+  int n_threads_;
+};
+
+// Fits the white signals, turned at random. Unlike `initial_components`, that leaves the method its
+// own search for a start. A constrained search draws its own starts, since they must be feasible.
+template <class Scalar>
+Matrix<Scalar> restart(const BasicSampleSource<Scalar>& x, Options options) {
+  if (!options.constraints.empty()) return fit(x, options).components;
+  options.initial_components = {};
+  BasicModel<Scalar> white = whitening_model(x, options);
+  const auto turn = random_rotation<Scalar>(white.n_components(), options.random_state);
+  white.components = multiply(turn, white.components);
+  white.mixing = multiply<Scalar>(white.mixing, turn.adjoint());
+  options.whiten = false;
+  options.n_components = NumericalRank{};
+  const auto refit = fit(Transformed<Scalar>(white, x, options.n_threads), options);
+  return multiply(refit.components, white.components);
 }
 
 }  // namespace
@@ -122,12 +162,7 @@ Stability stability(const BasicModel<Scalar>& model, const BasicSampleSource<Sca
   }
   for (auto row : result.restarts.rowwise()) {
     refit.random_state = random();
-    // A constrained search draws its own starts, since they have to be feasible.
-    if (refit.constraints.empty()) {
-      refit.initial_components =
-          multiply(random_rotation<Scalar>(k, random()), model.components).template cast<Complex>();
-    }
-    row = matcher.correlations(fit(x, refit).components);
+    row = matcher.correlations(restart(x, refit));
   }
 
   for (const Eigen::MatrixXd* runs : {&result.restarts, &result.resamples}) {

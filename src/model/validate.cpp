@@ -45,7 +45,6 @@ void validate(const SampleStream& x, const Options& options) {
   require(max_iter >= 1, "max_iter is ", max_iter, ", but must be at least 1");
   const double tol = options.tol.value_or(0);
   require(std::isfinite(tol) && tol >= 0, "tol is ", tol, ", but must be finite and not negative");
-  require(options.n_threads >= 0, "n_threads is ", options.n_threads, ", but must not be negative");
   require(options.constraints.empty() || options.method == Method::automatic ||
               options.method == Method::jade_ae,
           "method is \"", to_string(options.method),
