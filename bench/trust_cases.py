@@ -138,3 +138,21 @@ def convolved(sources: Array, kind: str, reach: int, seed: int = 0) -> Array:
     if kind != "delays":
         paths[0] = rng.normal(size=(n, n))
     return fftconvolve(sources[:, None, :], paths, axes=0)[:length].sum(axis=2)
+
+
+def sir_errors(name: str, method: str, n: int, length: int, runs: int) -> Array:
+    """Expected less true SIR in dB, for every component of `runs` fits."""
+    errors = []
+    for seed in range(runs):
+        X, mixing, _ = datasets.mix(SOURCES[name](n, length, default_rng(seed)), seed)
+        model = unbraid.fit(X, method=method)
+        errors.append(model.diagnose(X).expected_sir_db - true_sir_db(model.components_ @ mixing))
+    return np.concatenate(errors)
+
+
+def room() -> Array:
+    """Four microphones in a room."""
+    import soundfile
+
+    paths = sorted((datasets.data_dir() / "array/room").glob("*.wav"))
+    return np.column_stack([soundfile.read(path)[0] for path in paths])
