@@ -35,6 +35,10 @@ def _phase(rng: Generator, n: int) -> Array:
     return 2 * np.pi * (np.arange(n) / np.exp(rng.uniform(np.log(7), np.log(150))) + rng.random())
 
 
+def _harmonic(rng: Generator, n: int) -> Array:
+    return 2 * np.pi * (np.arange(n) * rng.integers(1, 20) / 211.3 + rng.random())
+
+
 def _loudness(rng: Generator, n: int) -> Array:
     return np.exp(standardised(resonance(_gaussian(rng, n + SETTLING), 0, 0.98)))
 
@@ -82,6 +86,12 @@ FAMILIES: dict[str, dict[str, Density]] = {
         "noisy-sine": lambda rng, n: np.sin(_phase(rng, n)) + 0.01 * _gaussian(rng, n),
         "narrow-band": _coloured(_gaussian, 0.995, 0.999),
         "logistic-map": _logistic_map,
+    },
+    # Harmonics of one period share frequencies, so they are not quite independent.
+    "harmonics": {
+        "harmonic": lambda rng, n: np.sin(_harmonic(rng, n)),
+        "harmonic-square": lambda rng, n: square(_harmonic(rng, n)),
+        "modulated": lambda rng, n: np.sin(_harmonic(rng, n)) * np.sin(_harmonic(rng, n)),
     },
     "outliers": {
         "cauchy": lambda rng, n: rng.standard_cauchy(n),

@@ -12,6 +12,7 @@
 #include "methods/jade_ae.hpp"
 #include "methods/nlexp.hpp"
 #include "methods/sobi.hpp"
+#include "methods/temporal/temporal.hpp"
 #include "numeric/require.hpp"
 
 namespace unbraid {
@@ -36,7 +37,7 @@ constexpr Entry kMethods[] = {
     {Method::jade_ae, "jade-ae", jade_ae<double>, jade_ae<Complex>},
 
     {Method::sobi, "sobi", sobi<double>, sobi<Complex>},
-    {Method::temporal, "temporal", nullptr, nullptr},
+    {Method::temporal, "temporal", temporal<double>, temporal<Complex>},
 };
 
 const Entry& entry_of(Method method) {

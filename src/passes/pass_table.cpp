@@ -23,6 +23,7 @@ PassMaker make_score_products_pass;
 PassMaker make_fourth_moment_pass;
 PassMaker make_lagged_covariance_pass;
 PassMaker make_autocovariance_pass;
+PassMaker make_innovation_score_pass;
 
 namespace {
 
@@ -47,6 +48,7 @@ constexpr Entry kPasses[] = {
     {"fourth-moments", make_fourth_moment_pass},
     {"lagged-covariance", make_lagged_covariance_pass},
     {"autocovariance", make_autocovariance_pass},
+    {"innovation-score", make_innovation_score_pass},
 };
 // clang-format on
 

@@ -1,8 +1,7 @@
 #include "passes/sums/lagged_covariance.hpp"
 
-#include <algorithm>
-
 #include "kernels/products.hpp"
+#include "passes/scalar_rows.hpp"
 
 namespace unbraid {
 namespace {
@@ -84,11 +83,7 @@ std::vector<Matrix<Scalar>> lagged_covariances(const Samples& samples,
   for (Index k = 0; k < std::ssize(lags); ++k) {
     // Read by columns, each block is y(t) y(t − lag)ᵀ.
     const Eigen::MatrixXd block = sums.segment(k * rows * rows, rows * rows).reshaped(rows, rows);
-    if constexpr (kIsComplex<Scalar>) {
-      covariances.push_back(hermitian_moments(block));
-    } else {
-      covariances.push_back(block);
-    }
+    covariances.push_back(of_signals<Scalar>(block));
   }
   return covariances;
 }

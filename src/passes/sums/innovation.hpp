@@ -1,0 +1,94 @@
+// What is left of a source once its memory and its changing loudness are taken out:
+//
+//   e(t) = Σ_k a(k) y(t − k)                       the prediction error
+//   v(t) = floor + Σ_{k ≥ 1} w(k) |e(t − k)|²       its recent power
+//   u(t) = e(t) / √v(t)                            the innovation
+//
+// The map from y to u is causal, so a sample's loss is −log p(u) + ½ log v for each of its rows.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kernels/filters.hpp"
+#include "passes/pass.hpp"
+
+namespace unbraid {
+
+struct Dynamics {
+  /// The taps a, scaled so that e has about unit variance. Real for real signals.
+  Eigen::VectorXcd filter = Eigen::VectorXcd::Ones(1);
+  /// The window w decays exponentially over 4^depth samples. 0 means steady loudness, v = 1.
+  int depth = 0;
+  double floor = 0;
+
+  [[nodiscard]] bool is_plain() const { return filter.size() == 1 && depth == 0; }
+};
+
+/// The dynamics of all sources as a parameter of a pass. The first `skipped` samples, whose past
+/// is unknown, do not count; it must reach the order of every filter.
+Eigen::MatrixXd as_parameter(const std::vector<Dynamics>& sources, Index skipped, bool is_complex);
+
+/// Turns the signals of a tile into innovations, and slopes in those back into slopes in the
+/// signals.
+class InnovationFilters {
+ public:
+  explicit InnovationFilters(const Eigen::MatrixXd& parameter);
+
+  [[nodiscard]] Index n_sources() const { return std::ssize(sources_); }
+  /// Rows a source.
+  [[nodiscard]] Index parts() const { return parts_; }
+  /// A multiple of kStrip.
+  [[nodiscard]] Index history() const { return history_; }
+  [[nodiscard]] double flops() const;
+
+  /// The rows of one source at a time, all valid from −history.
+  struct Work {
+    /// The samples of the tile that count are [first, tile.length); `weight` is 1 there, else 0.
+    Index first;
+    float* weight;
+    kernels::Rows<float> error;
+    kernels::Rows<float> innovation;
+    /// weight / √v.
+    float* gain;
+    /// Two rows for the window's stages.
+    float* stage;
+    float* next_stage;
+  };
+  [[nodiscard]] Work prepare(const Tile<float>& tile, Scratch& scratch) const;
+
+  /// Fills `work`, with u = 0 where samples do not count. Returns Σ_t ½ log v, times the parts.
+  double forward(const Tile<float>& tile, Index source, const Work& work) const;
+
+  /// After `forward`: from `score`, the slope of −log p at u, to the slope of the tile's loss in
+  /// the source's rows, from −history on. `score`, from `take_rows`, becomes the slope in e.
+  void backward(const Tile<float>& tile, Index source, const Work& work, kernels::Rows<float> score,
+                kernels::Rows<float> slope) const;
+
+  /// Zeroed rows for a tile, with room to filter forwards and backwards.
+  [[nodiscard]] kernels::Rows<float> take_rows(Index count, const Tile<float>& tile,
+                                               Scratch& scratch) const;
+
+ private:
+  struct Source {
+    /// The real parts of the taps, the imaginary parts, and those negated.
+    Eigen::Matrix<float, Eigen::Dynamic, 3> taps;
+    /// The window as a cascade of short filters, stage s with its taps 4^s apart.
+    std::vector<std::array<float, 4>> stages;
+    float floor;
+    /// How far back the window reaches: a multiple of kStrip.
+    Index reach;
+  };
+
+  void apply_filter(const Source& source, kernels::Rows<const float> in, Index direction,
+                    Index begin, Index end, kernels::Rows<float> out) const;
+  static const float* apply_window(const Source& source, const Work& work, Index direction,
+                                   Index end);
+
+  std::vector<Source> sources_;
+  Index parts_;
+  Index skipped_;
+  Index history_ = 0;
+};
+
+}  // namespace unbraid
