@@ -62,7 +62,7 @@ struct InfomaxOptions {
   /// The most step lengths tried in one direction.
   int ls_tries = 10;
   /// The floor on the eigenvalues of the approximate Hessian. Lower gives bolder steps.
-  double lambda_min = 0.01;
+  double lambda_min = 0.05;
 };
 
 struct SobiOptions {

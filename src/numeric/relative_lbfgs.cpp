@@ -12,7 +12,7 @@ namespace {
 
 // No entry of a step is larger: beyond it the quadratic model says nothing.
 constexpr double kLongestStep = 0.7;
-constexpr int kMostUnconfirmedSteps = 12;
+constexpr int kMostUnconfirmedSteps = 10;
 
 template <class Scalar>
 double inner(const Matrix<Scalar>& a, const Matrix<Scalar>& b) {
@@ -144,7 +144,9 @@ bool RelativeLbfgs<Scalar>::search_line() {
 
 template <class Scalar>
 bool RelativeLbfgs<Scalar>::step() {
-  if (unconfirmed_steps_ >= kMostUnconfirmedSteps) return false;
+  // A gradient well above the rounding error may still rise for a while, along a flat valley.
+  const bool rounding = here_.gradient.cwiseAbs2().maxCoeff() < here_.noise * here_.noise;
+  if (unconfirmed_steps_ >= (rounding ? 1 : 10) * kMostUnconfirmedSteps) return false;
   if (search_line()) return true;
   if (memory_.empty()) return false;
   memory_.clear();

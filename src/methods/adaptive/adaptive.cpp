@@ -51,7 +51,9 @@ class AdaptiveFit {
       ladder_.climb();
       if (!ladder_.at_top()) descend(budget(), subsample_tol);
     }
-    summary_.stop_reason = descend(max_iter, tol);
+    summary_.stop_reason =
+        descend(max_iter,
+                tol * std::clamp(STUNE(ABS, 2e-3) * static_cast<double>(n_) / noise(), 1.0, 30.0));
     return {solver_.unmixing(), std::move(summary_)};
   }
 
@@ -108,10 +110,14 @@ class AdaptiveFit {
     }
   }
 
+  [[nodiscard]] double noise() const {
+    return static_cast<double>(std::max<Index>(n_ * (n_ - 1), 1)) / 2 /
+           static_cast<double>(ladder_.rung().size());
+  }
+
   /// Rounds on the present rung, until one gains less than `tol` times the noise.
   StopReason descend(int last_iteration, double tol, bool blurred = false) {
-    const double noise = static_cast<double>(std::max<Index>(n_ * (n_ - 1), 1)) / 2 /
-                         static_cast<double>(ladder_.rung().size());
+    const double noise = this->noise();
     double best = std::numeric_limits<double>::infinity();
     int stalls = 0;
     for (int round = 0;; ++round) {
@@ -123,7 +129,7 @@ class AdaptiveFit {
       const double first_loss = solver_.loss();
       const int steps = std::min(STUNE(STEP0, 4) + STUNE(STEPI, 2) * round, STUNE(STEPM, 10));
       for (int step = 0; step < steps; ++step) {
-        if (step > 0 && solver_.expected_gain() < STUNE(INNER, 0.1) * tol * noise) break;
+        if (step + round > 0 && solver_.expected_gain() < STUNE(INNER, 0.1) * tol * noise) break;
         if (step > 0 && solver_.expected_gain() < STUNE(REL, 0.01) * (first_loss - solver_.loss()))
           break;
         if (summary_.n_iter() >= last_iteration) return StopReason::max_iter;
@@ -159,7 +165,7 @@ class AdaptiveFit {
 template <class Scalar>
 Solution<Scalar> adaptive(const Problem<Scalar>& problem) {
   return AdaptiveFit<Scalar>(problem).run(problem.options.max_iter.value_or(kDefaultMaxIter),
-                                          problem.options.tol.value_or(STUNE(TOL, 0.02)));
+                                          problem.options.tol.value_or(STUNE(TOL, 0.01)));
 }
 
 template Solution<double> adaptive(const Problem<double>&);
