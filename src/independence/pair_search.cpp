@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "independence/power_divergence.hpp"
-#include "numeric/tune.hpp"
 
 namespace unbraid {
 namespace {
@@ -16,6 +15,13 @@ namespace {
 constexpr int kAngles = 16;
 constexpr int kMostSweeps = 20;
 constexpr int kMostCells = 10;
+constexpr float kBlur = 0.15F;
+// In real recordings nearly every pair is dependent, so a sweep tries only the worst.
+constexpr Index kPairsPerSignal = 2;
+// In standard deviations of the statistic: a pair worth trying, and a turn worth taking.
+constexpr double kDependent = 2.5;
+constexpr double kLeastDrop = 3;
+constexpr double kMostRemaining = 0.7;
 
 using Signal = Eigen::Array<float, 1, Eigen::Dynamic>;
 using Cells = std::vector<std::uint8_t>;
@@ -45,7 +51,7 @@ Cells cut(const Signal& y, int n_cells) {
 /// solution.
 void blur(SignalRows& y, std::uint64_t seed) {
   // The sum of four uniform 16-bit numbers is Gaussian enough.
-  const float scale = STUNE(BLUR, 0.15) * std::sqrt(3.0F) / 65536;
+  const float scale = kBlur * std::sqrt(3.0F) / 65536;
   std::mt19937_64 random(seed);
   for (float& value : y.reshaped<Eigen::RowMajor>()) {
     const std::uint64_t bits = random();
@@ -71,7 +77,7 @@ class PairSearch {
   /// Tries the most dependent pairs among those that have changed. False if none was turned.
   bool sweep() {
     std::vector<Pair> pairs = dependent_pairs();
-    const auto budget = std::ranges::count(changed_, true) * static_cast<Index>(STUNE(BUDGET, 2));
+    const auto budget = std::ranges::count(changed_, true) * kPairsPerSignal;
     pairs.resize(std::min(std::ssize(pairs), y_.rows() <= 8 ? std::ssize(pairs) : budget));
     changed_.assign(changed_.size(), false);
     bool turned = false;
@@ -135,7 +141,7 @@ class PairSearch {
                             pairs[p].excess = excess(cells_[pairs[p].i], cells_[pairs[p].j]);
                           }
                         });
-    std::erase_if(pairs, [](const Pair& pair) { return !(pair.excess > STUNE(DEP, 2.5)); });
+    std::erase_if(pairs, [](const Pair& pair) { return !(pair.excess > kDependent); });
     std::ranges::stable_sort(pairs, std::greater<>(), &Pair::excess);
     return pairs;
   }
@@ -154,8 +160,7 @@ class PairSearch {
     });
     // Dependence that a turn only dents, such as a shared loudness, says nothing of the angle.
     const Index best = std::ranges::min_element(found) - found.begin();
-    if (!(found[best] < std::min(found[0] - STUNE(DROP, 3), STUNE(SHARE, 0.7) * found[0])))
-      return false;
+    if (!(found[best] < std::min(found[0] - kLeastDrop, kMostRemaining * found[0]))) return false;
 
     const Eigen::Matrix2d by = turn(best > kAngles / 2 ? best - kAngles : best);
     const std::array<Index, 2> both = {i, j};
@@ -176,8 +181,9 @@ class PairSearch {
 
 }  // namespace
 
-Eigen::MatrixXd search_pairs(const Samples& signals, std::uint64_t seed, double lambda) {
-  SignalRows y = signals.subsample(STUNE(PSN, 3000), seed).collect();
+Eigen::MatrixXd search_pairs(const Samples& signals, Index n_samples, std::uint64_t seed,
+                             double lambda) {
+  SignalRows y = signals.subsample(n_samples, seed).collect();
   blur(y, seed);
   PairSearch search(std::move(y), lambda, signals.execution());
   for (int sweep = 0; sweep < kMostSweeps && search.sweep();) ++sweep;

@@ -18,6 +18,7 @@ namespace {
 
 constexpr int kDefaultMaxIter = 200;
 constexpr double kDefaultTol = 1e-3;
+constexpr Index kSearchSamples = 8000;
 constexpr Index kMostFeatures = 4096;
 
 std::vector<Expansion> chosen_expansions(const NlexpOptions& options, Index n) {
@@ -71,13 +72,16 @@ Solution<double> nlexp(const Problem<double>& problem) {
   const std::vector<Expansion> expansions = chosen_expansions(options.nlexp, n);
   const int max_iter = options.max_iter.value_or(kDefaultMaxIter);
 
-  SampleLadder ladder(problem.samples, fewest_samples(n), options.random_state);
+  // The fixed expansions see weak sources only faintly, so the smallest subsample is a large one.
+  SampleLadder ladder(problem.samples, std::max(fewest_samples(n), kSearchSamples),
+                      options.random_state);
   Eigen::MatrixXd start = problem.start;
   if (start.size() == 0) {
     start = higher_order_start<double>(ladder.rung(), options.random_state);
     if (options.nlexp.search) {
       const Samples y = ladder.rung().projected(start);
-      start = multiply(search_pairs(y, options.random_state, options.nlexp.lambda), start);
+      start = multiply(
+          search_pairs(y, 2 * kSearchSamples, options.random_state, options.nlexp.lambda), start);
     }
   }
   RelativeLbfgs<double> solver(

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "numeric/dense.hpp"
-#include "numeric/tune.hpp"
 #include "passes/sums/covariance.hpp"
 
 namespace unbraid {
@@ -13,16 +12,16 @@ constexpr Index kGrowth = 4;
 // The largest subsample, in values (64 MB) and in samples.
 constexpr Index kMostValues = Index{1} << 24;
 constexpr Index kMostSamples = Index{1} << 18;
+constexpr double kLeastVariance = 0.15;
 // Caching costs about as much as it saves in this many passes.
 constexpr int kPassesBeforeCaching = 2;
 
 /// A source made of a few rare events may be all but missing from a subsample, and steps taken
 /// there would lead astray. Its direction then has far too little variance.
 bool represents_white_data(const Samples& subsample) {
-  Eigen::MatrixXd excess = moments(subsample, Precision::float32).second;
-  if (subsample.is_complex()) excess = as_real(hermitian_moments(excess));
-  excess.diagonal().array() -= STUNE(LEASTVAR, 0.15);
-  return eigh(excess).values(0) > 0;
+  Eigen::MatrixXd covariance = moments(subsample, Precision::float32).second;
+  if (subsample.is_complex()) covariance = as_real(hermitian_moments(covariance));
+  return eigh(covariance).values(0) > kLeastVariance;
 }
 
 }  // namespace

@@ -108,9 +108,9 @@ TEST(PairSearch, UndoesARotationAndLeavesIndependentSignalsAlone) {
   sources.topRows(2) = sources.topRows(2).array().sign();
   sources.bottomRows(2) = (sources.bottomRows(2).array().square() - 1) / std::sqrt(2);
   const Samples signals(sources.cast<float>(), false, execution);
-  EXPECT_EQ(search_pairs(signals, 0), MatrixXd::Identity(4, 4));
+  EXPECT_EQ(search_pairs(signals, 3000, 0), MatrixXd::Identity(4, 4));
   const MatrixXd rotation = random_rotation<double>(4, 3);
-  const MatrixXd gains = search_pairs(signals.projected(rotation), 0) * rotation;
+  const MatrixXd gains = search_pairs(signals.projected(rotation), 3000, 0) * rotation;
   EXPECT_GT(gains.cwiseAbs().rowwise().maxCoeff().minCoeff(), 0.98);
 }
 

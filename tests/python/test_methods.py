@@ -16,8 +16,10 @@ def separation(sources, seed=0, **options):
     return msir(model.components_ @ A)
 
 
-@pytest.mark.parametrize("n_sources, n_samples", [(2, 1000), (4, 4000), (8, 10000)])
-def test_adaptive_is_well_above_the_fixed_contrasts(n_sources, n_samples):
+@pytest.mark.parametrize(
+    "n_sources, n_samples, n_runs", [(2, 1000, 300), (4, 4000, 80), (8, 10000, 30)]
+)
+def test_adaptive_is_well_above_the_fixed_contrasts(n_sources, n_samples, n_runs):
     runs = np.array(
         [
             [
@@ -26,7 +28,7 @@ def test_adaptive_is_well_above_the_fixed_contrasts(n_sources, n_samples):
                 )
                 for method in ("auto", "jade")
             ]
-            for seed in range(1000, 1030)
+            for seed in range(1000, 1000 + n_runs)
         ]
     )
     assert runs[:, 0].min() > 10

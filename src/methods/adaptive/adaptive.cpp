@@ -5,7 +5,6 @@
 // still lower the mean loss by n (n − 1) / 2T, by chance alone.
 #include "methods/adaptive/adaptive.hpp"
 
-#include <cstdio>
 #include <limits>
 
 #include "independence/pair_search.hpp"
@@ -14,12 +13,18 @@
 #include "methods/sample_ladder.hpp"
 #include "methods/start.hpp"
 #include "numeric/dense.hpp"
-#include "numeric/tune.hpp"
 
 namespace unbraid {
 namespace {
 
 constexpr int kDefaultMaxIter = 1000;
+constexpr double kDefaultTol = 0.01;
+constexpr double kEarlyTol = 0.1;
+constexpr double kBlurredTol = 0.5;
+constexpr double kNatsPerSource = 7e-4;
+constexpr int kMostAttempts = 3;
+constexpr int kMostStepsPerRound = 10;
+constexpr Index kSearchSamples = 3000;
 
 template <class Scalar>
 class AdaptiveFit {
@@ -27,7 +32,7 @@ class AdaptiveFit {
   explicit AdaptiveFit(const Problem<Scalar>& problem)
       : n_(problem.samples.n_signals()),
         seed_(problem.options.random_state),
-        ladder_(problem.samples, std::max<Index>(STUNE(FEW, 2048), STUNE(FEWN, 100) * n_), seed_),
+        ladder_(problem.samples, fewest_samples(n_), seed_),
         models_(n_, kIsComplex<Scalar>),
         solver_([this](const Matrix<Scalar>& point,
                        bool with_curvature) { return evaluate(point, with_curvature); },
@@ -35,25 +40,23 @@ class AdaptiveFit {
                  Vector<Scalar>::Zero(n_))
                     .finished(),
                 {.geometry = Geometry::unit_rows,
-                 .memory = static_cast<int>(STUNE(MEM, 20)),
-                 .floor = STUNE(FLOOR, 0.03),
-                 .curvature_period = 1000}) {}
+                 .memory = 20,
+                 .floor = 0.03,
+                 .curvature_period = kMostStepsPerRound + 1}) {}
 
   Solution<Scalar> run(int max_iter, double tol) {
-    const double subsample_tol = std::max(tol, STUNE(SUBTOL, 0.1));
-    const auto budget = [&] { return ladder_.at_top() ? max_iter : max_iter / 2; };
-    for (int check = 0; check < STUNE(CHECKS, 3); ++check) {
-      descend(budget(), STUNE(BTOL, 0.5), true);
-      descend(budget(), subsample_tol);
-      if (!escape()) break;
+    for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+      descend(max_iter / 2, kBlurredTol, true);
+      descend(max_iter / 2, kEarlyTol);
+      if (summary_.n_iter() >= max_iter / 2 || !escape()) break;
     }
     while (!ladder_.at_top()) {
       ladder_.climb();
-      if (!ladder_.at_top()) descend(budget(), subsample_tol);
+      if (!ladder_.at_top()) descend(max_iter / 2, kEarlyTol);
     }
-    summary_.stop_reason =
-        descend(max_iter,
-                tol * std::clamp(STUNE(ABS, 2e-3) * static_cast<double>(n_) / noise(), 1.0, 30.0));
+    // On very long recordings the noise is worth so few nats that a coarser share of it will do.
+    const double slack = std::clamp(kNatsPerSource * static_cast<double>(n_) / noise(), 1.0, 30.0);
+    summary_.stop_reason = descend(max_iter, tol * slack);
     return {solver_.unmixing(), std::move(summary_)};
   }
 
@@ -61,7 +64,6 @@ class AdaptiveFit {
   /// A point is W and a last column, the offset b in y = W z + b. A sharp density would otherwise
   /// have other sources mixed in, merely to shift its samples onto its peak.
   Evaluation<Scalar> evaluate(const Matrix<Scalar>& point, bool with_curvature) {
-    ++evals_;
     constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
     const auto by_source = [this](const Eigen::VectorXd& by_row) {
       return Eigen::Map<const Vector<Scalar>>(reinterpret_cast<const Scalar*>(by_row.data()), n_);
@@ -91,7 +93,7 @@ class AdaptiveFit {
     if constexpr (kIsComplex<Scalar>) {
       return aligning_phases(z.projected(w), seed_).asDiagonal() * w;
     } else {
-      return multiply(search_pairs(z.projected(w), seed_), w);
+      return multiply(search_pairs(z.projected(w), kSearchSamples, seed_), w);
     }
   }
 
@@ -103,7 +105,7 @@ class AdaptiveFit {
       solver_.move_to(aligning_phases(y, seed_).asDiagonal() * w);
       return false;
     } else {
-      const Eigen::MatrixXd turn = search_pairs(y, seed_);
+      const Eigen::MatrixXd turn = search_pairs(y, kSearchSamples, seed_);
       if (turn.diagonal().minCoeff() > 0.95) return false;
       solver_.move_to(multiply(turn, w));
       return true;
@@ -120,38 +122,32 @@ class AdaptiveFit {
     const double noise = this->noise();
     double best = std::numeric_limits<double>::infinity();
     int stalls = 0;
-    for (int round = 0;; ++round) {
+    for (int round = 0; summary_.n_iter() < last_iteration; ++round) {
       const double entropy =
           models_.refit(ladder_.for_pass().projected(solver_.unmixing()), blurred) -
           log_abs_det(solver_.unmixing());
       solver_.zero_parameters();
       solver_.refresh();
       const double first_loss = solver_.loss();
-      const int steps = std::min(STUNE(STEP0, 4) + STUNE(STEPI, 2) * round, STUNE(STEPM, 10));
+      // Early densities are soon out of date, so early rounds are short.
+      const int steps = std::min(4 + 2 * round, kMostStepsPerRound);
       for (int step = 0; step < steps; ++step) {
-        if (step + round > 0 && solver_.expected_gain() < STUNE(INNER, 0.1) * tol * noise) break;
-        if (step > 0 && solver_.expected_gain() < STUNE(REL, 0.01) * (first_loss - solver_.loss()))
-          break;
+        if (step + round > 0 && solver_.expected_gain() < 0.1 * tol * noise) break;
+        if (step > 0 && solver_.expected_gain() < 0.01 * (first_loss - solver_.loss())) break;
         if (summary_.n_iter() >= last_iteration) return StopReason::max_iter;
         if (!solver_.step()) break;
         record(summary_, ladder_.rung(),
                {entropy + solver_.loss() - first_loss, solver_.expected_gain() / noise});
       }
       const double gain = (first_loss - solver_.loss()) / noise;
-      if (STUNE(TRACE, 0))
-        std::printf("ev %d T %ld it %d entropy %.5f gain %.4f next %.4f t %.3f\n", evals_,
-                    ladder_.rung().size(), summary_.n_iter(), entropy, gain,
-                    solver_.expected_gain() / noise,
-                    std::chrono::duration<double>(std::chrono::steady_clock::now() - t0_).count());
       // Refitting moves the knots, and so the optimum, a little each time: that is no progress.
       if (entropy > best - tol * noise) ++stalls;
       best = std::min(best, entropy);
-      if (gain < tol || stalls >= STUNE(STALLS, 2)) return StopReason::noise_floor;
+      if (gain < tol || stalls == 2) return StopReason::noise_floor;
     }
+    return StopReason::max_iter;
   }
 
-  std::chrono::steady_clock::time_point t0_ = std::chrono::steady_clock::now();
-  int evals_ = 0;
   Index n_;
   std::uint64_t seed_;
   SampleLadder ladder_;
@@ -165,7 +161,7 @@ class AdaptiveFit {
 template <class Scalar>
 Solution<Scalar> adaptive(const Problem<Scalar>& problem) {
   return AdaptiveFit<Scalar>(problem).run(problem.options.max_iter.value_or(kDefaultMaxIter),
-                                          problem.options.tol.value_or(STUNE(TOL, 0.01)));
+                                          problem.options.tol.value_or(kDefaultTol));
 }
 
 template Solution<double> adaptive(const Problem<double>&);

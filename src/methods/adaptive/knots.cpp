@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "numeric/tune.hpp"
-
 namespace unbraid {
 namespace {
 
@@ -12,12 +10,13 @@ using kernels::kBins;
 
 // In bins. A segment needs two to show a curve.
 constexpr int kNarrowest = 2;
+constexpr int kMargin = 12;
 constexpr std::size_t kMostKnots = 200;
 
 /// Splits segments that are much wider than a neighbour, so that a gap beside a sharp mode can fall
 /// steeply and then level off.
 void grade(std::vector<int>& knots) {
-  const int kRatio = STUNE(RATIO, 4);
+  constexpr int kRatio = 4;
   for (std::size_t k = 0; k + 1 < knots.size() && knots.size() < kMostKnots;) {
     const int width = knots[k + 1] - knots[k];
     const int before = k > 0 ? knots[k] - knots[k - 1] : width;
@@ -41,15 +40,15 @@ std::vector<int> place_knots(const BinGrid& grid, const std::vector<double>& bel
   int low = bin_of_rank(0.5);
   int high = bin_of_rank(total - 0.5) + 1;
 
-  // Even steps in the logit of the rank resolve the tails as well as their few samples allow; the
-  // share of plain ranks adds knots in the bulk.
-  const int steps = std::clamp(static_cast<int>(STUNE(KN, 3.0) * std::pow(total, 0.25)), 8, 40) / 2;
-  const double reach = std::log(std::max(total / STUNE(TAILN, 3), 3.0));
+  // Steps in the logit of the rank resolve the tails as well as their few samples allow. They are
+  // shorter in the bulk, where a cusp may be.
+  const int steps = std::clamp(static_cast<int>(4 * std::pow(total, 0.25)), 8, 40) / 2;
+  const double reach = std::log(std::max(total / 3, 3.0));
   std::vector<int> knots = {low};
   for (int k = -steps; k <= steps; ++k) {
     const double u = static_cast<double>(k) / steps;
-    const double bend = STUNE(BEND, 0.6);
-    const double logit = reach * u * (1 - bend + bend * std::abs(u));
+
+    const double logit = reach * u * (0.4 + 0.6 * std::abs(u));
     const int bin = bin_of_rank(total / (1 + std::exp(-logit)));
     // A bin that holds several of these ranks is a spike, which gets a knot on each side.
     const int knot = bin < knots.back() + kNarrowest ? bin + kNarrowest : bin;
@@ -58,13 +57,13 @@ std::vector<int> place_knots(const BinGrid& grid, const std::vector<double>& bel
   knots.push_back(std::min(std::max(high, knots.back() + kNarrowest), kBins));
 
   // Empty segments at the ends show the density falling there.
-  const int margin = STUNE(MARGIN, 12);
+
   if (grid.radial) {
-    while (low > 0 && low > knots.front() - margin && grid.edge(low) > 0) --low;
+    while (low > 0 && low > knots.front() - kMargin && grid.edge(low) > 0) --low;
   } else {
-    low = std::max(low - margin, 0);
+    low = std::max(low - kMargin, 0);
   }
-  high = std::min(knots.back() + margin, kBins);
+  high = std::min(knots.back() + kMargin, kBins);
   if (low + kNarrowest <= knots.front()) knots.insert(knots.begin(), low);
   if (high >= knots.back() + kNarrowest) knots.push_back(high);
   grade(knots);
