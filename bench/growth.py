@@ -40,7 +40,7 @@ def features(X: Array, names: list[str] | None) -> dict[str, Feature]:
 
 
 def seconds(feature: Feature, n_threads: int | None = None) -> float:
-    return harness.best_of(lambda: feature(n_threads), repeats=100, budget=0.3).seconds
+    return harness.best_of(lambda: feature(n_threads), repeats=100, budget=1).seconds
 
 
 def growth_with_samples(n_samples: int, names: list[str] | None) -> None:

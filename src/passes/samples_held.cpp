@@ -14,6 +14,10 @@ constexpr Index kLargestCache = Index{256} << 20;
 // From this size on, the cache of data in memory leaves out the last eighth. The cache and all
 // else that a fit needs then stay within one float32 copy of the data.
 constexpr Index kSmallestPartialCache = Index{8} << 20;
+// Raw samples are wider than held ones, so a subsample is fetched a batch at a time.
+constexpr Index kBatch = 2048;
+// Picking one value from memory costs about as much as this many flops.
+constexpr double kPickFlops = 60;
 
 /// Writes `samples` into `store` from `first`, a multiple of kStrip.
 void fill(const SampleStore& store, Index first, const Samples& samples) {
@@ -21,6 +25,12 @@ void fill(const SampleStore& store, Index first, const Samples& samples) {
       .run<float>([&](const Tile<float>& tile, Scratch&, double*) {
         store.put(tile.view(), first + tile.first, tile.padded);
       });
+}
+
+template <class Use>
+void with_memory_source(const SampleBlock& block, const Use& use) {
+  if (parts_of(block.type) == 2) return use(MemorySource<Complex>(block));
+  use(MemorySource<double>(block));
 }
 
 std::vector<Index> stratified_positions(Index size, Index count, Index run_length,
@@ -88,35 +98,48 @@ Samples Samples::subsample(Index count, std::uint64_t seed, Index run_length) co
 
   std::vector<Index> positions = stratified_positions(count_, count, run_length, seed);
   view.count_ = static_cast<Index>(positions.size());
+  const Index n_batches = (view.count_ + kBatch - 1) / kBatch;
+  const double copy_flops = kPickFlops * static_cast<double>(view.count_ * rows());
   if (source_ == nullptr) {
     view.store_ = std::make_shared<SampleStore>(store_->rows(), view.count_);
-    for (Index t = 0; t < view.count_; ++t) {
-      const float* from = &store_->at(0, store_first_ + positions[t]);
-      float* to = &view.store_->at(0, t);
-      for (Index r = 0; r < store_->rows(); ++r) to[r * kStrip] = from[r * kStrip];
-    }
+    execution_->for_each(n_batches, copy_flops, [&](Index batch) {
+      for (Index t = batch * kBatch; t < std::min((batch + 1) * kBatch, view.count_); ++t) {
+        const float* from = &store_->at(0, store_first_ + positions[t]);
+        float* to = &view.store_->at(0, t);
+        for (Index r = 0; r < store_->rows(); ++r) to[r * kStrip] = from[r * kStrip];
+      }
+    });
     return view;
   }
 
   view.store_ = std::make_shared<SampleStore>(rows(), view.count_);
   view.store_projection_.resize(0, 0);
   for (Index& position : positions) position += first_;
-  // Raw samples are wider than held ones, so they are fetched a batch at a time.
-  const Index batch = source_->is_remote()   ? view.count_
-                      : source_->in_memory() ? 2048
-                                             : round_up(read_length(*source_), kStrip);
-  for (Index first = 0; first < view.count_; first += batch) {
-    const Index length = std::min(batch, view.count_ - first);
-    const SampleBlock block = source_->gather(std::span(positions).subspan(first, length));
-    check_block(*source_, block, length);
-    const MemorySource<double> real_source(block);
-    const MemorySource<Complex> complex_source(block);
-    Samples picked = slice(-first_, length);
-    picked.store_.reset();
-    picked.source_ = &real_source;
-    if (source_->is_complex()) picked.source_ = &complex_source;
-    fill(*view.store_, first, picked);
+  const auto fetch = [&](const SampleStream& from, Index first, Index most, Execution& execution) {
+    const Index length = std::min(most, view.count_ - first);
+    const SampleBlock block = from.gather(std::span(positions).subspan(first, length));
+    check_block(from, block, length);
+    with_memory_source(block, [&](const SampleStream& gathered) {
+      Samples picked = slice(-first_, length);
+      picked.store_.reset();
+      picked.source_ = &gathered;
+      picked.execution_ = &execution;
+      fill(*view.store_, first, picked);
+    });
+  };
+  if (source_->in_memory()) {
+    // Only this thread may call the source, so the others pick from its block.
+    with_memory_source(checked_read(*source_, 0, first_ + count_), [&](const SampleStream& whole) {
+      execution_->for_each(n_batches, copy_flops, [&](Index batch) {
+        Execution alone(1);
+        fetch(whole, batch * kBatch, kBatch, alone);
+      });
+    });
+    return view;
   }
+  const Index batch = source_->is_remote() ? view.count_ : round_up(read_length(*source_), kStrip);
+  for (Index first = 0; first < view.count_; first += batch)
+    fetch(*source_, first, batch, *execution_);
   return view;
 }
 

@@ -87,8 +87,7 @@ class SpreadValues {
 
 }  // namespace
 
-double spacing_entropy(std::span<float> values) {
-  std::vector<float> sorted(values.size());
+double spacing_entropy(std::span<float> values, std::span<float> sorted) {
   radix_sort(values, sorted);
   const auto length = static_cast<double>(sorted.size());
   const auto m = std::max<std::size_t>(1, static_cast<std::size_t>(std::sqrt(length) / 2));

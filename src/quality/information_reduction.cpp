@@ -20,18 +20,25 @@ constexpr double kSortFlopsPerValue = 200;
 // Σ h(row) over the rows of matrix · channels.
 template <class Scalar>
 double total_entropy(const Samples& channels, const Matrix<Scalar>& matrix) {
-  const Index group =
-      std::max<Index>(channels.execution().n_threads(), kHeldValues / channels.size());
+  const Index length = channels.size();
+  const Index group = std::min(
+      matrix.rows(), std::max<Index>(channels.execution().n_threads(), kHeldValues / length));
+  // Each row is followed by the room to sort it in.
+  const Index most_rows = group * (kIsComplex<Scalar> ? 2 : 1);
+  const AlignedBytes memory(2 * most_rows * length * sizeof(float));
   double total = 0;
   for (Index first = 0; first < matrix.rows(); first += group) {
     const Matrix<Scalar> part = matrix.middleRows(first, std::min(group, matrix.rows() - first));
-    SignalRows signals = channels.projected(part).collect();
+    const Samples signals = channels.projected(part);
+    signals.write({memory.as<float>(), SampleType::float32, length, signals.rows(), 1, 2 * length});
     Eigen::VectorXd entropy(signals.rows());
-    const double flops = kSortFlopsPerValue * static_cast<double>(signals.size());
+    const double flops = kSortFlopsPerValue * static_cast<double>(signals.rows() * length);
     channels.execution().for_each(signals.rows(), flops, [&](Index row) {
-      require((signals.row(row).array() != signals(row, 0)).any(),
+      const std::span both(memory.as<float>() + 2 * row * length, 2 * length);
+      const auto values = both.first(length);
+      require(std::ranges::adjacent_find(values, std::not_equal_to{}) != values.end(),
               "mutual information is not defined here: a channel or an output is constant");
-      entropy(row) = spacing_entropy({&signals(row, 0), static_cast<std::size_t>(signals.cols())});
+      entropy(row) = spacing_entropy(values, both.last(length));
     });
     for (const double value : entropy) total += value;
   }
