@@ -85,8 +85,8 @@ $(VENV)/.tools: pyproject.toml
 # The module, the C++ tests and the benchmarks share one build of the library.
 $(VENV)/.installed: $(VENV)/.tools $(BUILD_INPUTS)
 	echo "Building unbraid; the first time takes a few minutes."
-	$(PIP) --no-build-isolation -C build-dir=$(BUILD) \
-	  -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON --editable .
+	$(PIP) --no-build-isolation --config-settings build-dir=$(BUILD) \
+	  --config-settings cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON --editable .
 	touch $@
 
 $(VENV)/.extra-%: $(VENV)/.installed

@@ -1,19 +1,16 @@
 """How time grows with the samples and falls with the threads, and how soon Ctrl-C is heard."""
 
 import contextlib
-import os
-import subprocess
 import time
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import unbraid
-from bench import harness
-from bench.datasets import ROOT, Array, large_mixture
+from bench import harness, passes
+from bench.datasets import Array, large_mixture
 
 METHODS = ["adaptive", "nlexp", "jade", "jade-ae", "fastica", "infomax", "sobi", "temporal"]
 Feature = Callable[..., Any]
@@ -56,17 +53,9 @@ def growth_with_samples(n_samples: int, names: list[str] | None) -> None:
         table.add(name, 1e3 * before, 1e3 * after, after / before)
 
 
-def fma_gain() -> float | None:
-    """What a bare loop of multiply-adds gains from a second thread, if its program is built."""
-    program = Path(os.environ.get("UNBRAID_BUILD", ROOT / "build/release"), "bench/cpp/pass_bench")
-    if not program.exists():
-        return None
-
-    def peak(n_threads: str) -> float:
-        with subprocess.Popen([program, n_threads], stdout=subprocess.PIPE, text=True) as run:
-            return float(run.communicate()[0].splitlines()[0].split("\t")[2])
-
-    return peak("2") / peak("1")
+def fma_gain() -> float:
+    """What a bare loop of multiply-adds gains from a second thread."""
+    return passes.measure(2)["FMA peak"][1] / passes.measure(1)["FMA peak"][1]
 
 
 def gain_from_threads(shapes: list[tuple[int, int]], names: list[str] | None) -> None:
