@@ -9,7 +9,7 @@ target_compile_definitions(_core PRIVATE EIGEN_DONT_PARALLELIZE UNBRAID_VERSION=
 target_link_libraries(_core PRIVATE unbraid::unbraid)
 
 nanobind_add_stub(core_stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core>
-                  DEPENDS _core INCLUDE_PRIVATE)
+                  DEPENDS _core)
 
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION unbraid COMPONENT python
         EXCLUDE_FROM_ALL)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 # Names load on first use, so that `import unbraid` does not wait for NumPy or scikit-learn.
 if TYPE_CHECKING:
     from unbraid._array import LinearArray as LinearArray
-    from unbraid._core import __version__ as __version__
     from unbraid._diagnosis import Diagnosis as Diagnosis
     from unbraid._diagnosis import Finding as Finding
     from unbraid._diagnosis import diagnose as diagnose
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
     from unbraid._model import Model as Model
     from unbraid._stability import Stability as Stability
     from unbraid._stability import stability as stability
+
+__version__: str
 
 _MODULE_OF = {
     "ConvergenceWarning": "_fit",
