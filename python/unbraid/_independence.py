@@ -34,7 +34,8 @@ def from_fields(fields: dict[str, Any]) -> IndependenceTest:
     table = np.array(fields["table"], np.int64) if fields["table"] else None
     if table is not None and len(fields["n_cells"]) <= 32:  # The most axes that NumPy 1 allows.
         table = table.reshape(fields["n_cells"])
-    return IndependenceTest(**fields | {"table": table})
+    fields = fields | {"table": table}
+    return IndependenceTest(**fields)
 
 
 def independence_test(

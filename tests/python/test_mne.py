@@ -7,10 +7,10 @@ import mne
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from unbraid.constraints import Pattern, Reference
 
 import unbraid
 from bench import scenes
+from unbraid.constraints import Pattern, Reference
 from unbraid.mne import fit_ica
 
 plt.switch_backend("agg")
