@@ -118,8 +118,8 @@ template <std::size_t... lane>
            __builtin_shufflevector(a, b,
                                    (lane / 4 * 4 + lane % 2 * 2 + lane / 2 % 2 * kCount + 1)...);
   };
-  const auto groups =
-      add_neighbours(add_neighbours(v[0].data, v[1].data), add_neighbours(v[2].data, v[3].data));
+  const auto groups = add_neighbours(add_neighbours(to_native(v[0]), to_native(v[1])),
+                                     add_neighbours(to_native(v[2]), to_native(v[3])));
   Quad<float> totals = __builtin_shufflevector(groups, groups, 0, 1, 2, 3);
   unroll<kCount / 4 - 1>([&](auto group) {
     constexpr int kFirst = 4 * group + 4;

@@ -77,10 +77,10 @@ template <int p0, int p1, int p2, int p3, class Vector>
   const auto p0 = pieces(0), p1 = pieces(1), p2 = pieces(2), p3 = pieces(3);
   const auto low01 = within_quads<0, 4, 1, 5>(p0, p1), high01 = within_quads<2, 6, 3, 7>(p0, p1);
   const auto low23 = within_quads<0, 4, 1, 5>(p2, p3), high23 = within_quads<2, 6, 3, 7>(p2, p3);
-  const Floats d = y - Floats(within_quads<0, 1, 4, 5>(low01, low23));
-  const Floats score(within_quads<2, 3, 6, 7>(low01, low23));
-  const Floats slope(within_quads<0, 1, 4, 5>(high01, high23));
-  const Floats loss(within_quads<2, 3, 6, 7>(high01, high23));
+  const Floats d = y - from_native(within_quads<0, 1, 4, 5>(low01, low23));
+  const Floats score = from_native(within_quads<2, 3, 6, 7>(low01, low23));
+  const Floats slope = from_native(within_quads<0, 1, 4, 5>(high01, high23));
+  const Floats loss = from_native(within_quads<2, 3, 6, 7>(high01, high23));
   return {xsimd::fma(slope, d, score), slope,
           xsimd::fma(xsimd::fma(slope, d * 0.5F, score), d, loss)};
 }

@@ -23,7 +23,7 @@ using Floats = Batch<float>;
 template <class Real>
 constexpr Size kLanes = static_cast<Size>(Batch<Real>::size);
 
-#if defined(__AVX512F__) || defined(__aarch64__)
+#if defined(__AVX512F__) || defined(__aarch64__) || XSIMD_WITH_EMULATED
 constexpr int kRegisters = 32;
 #else
 constexpr int kRegisters = 16;
@@ -60,10 +60,20 @@ template <class Real>
   __builtin_memcpy(to, &quad, sizeof quad);
 }
 
+/// The compiler's own type of the same lanes as Floats, for shuffles that xsimd lacks.
+using NativeFloats [[gnu::vector_size(sizeof(Floats))]] = float;
+
+[[gnu::always_inline]] inline NativeFloats to_native(Floats value) {
+  return __builtin_bit_cast(NativeFloats, value);
+}
+[[gnu::always_inline]] inline Floats from_native(NativeFloats value) {
+  return __builtin_bit_cast(Floats, value);
+}
+
 /// Stops the compiler from loading `value` again for each use.
 template <class Real>
 [[gnu::always_inline]] inline void keep_in_register([[maybe_unused]] Batch<Real>& value) {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !XSIMD_WITH_EMULATED
   asm("" : "+v"(value.data));
 #endif
 }
