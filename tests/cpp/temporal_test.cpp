@@ -151,7 +151,8 @@ TEST(Autoregression, LeavesAWhiteSignalAloneAndBoundsTheGainOnASine) {
 Eigen::MatrixXd kept_of(const Eigen::MatrixXd& plain, double plain_variance,
                         const Eigen::ArrayXXd& variances, double entropy_rise = 0) {
   const Eigen::MatrixXd kept = safeguarded<double>(
-      {plain, Eigen::ArrayXXd::Constant(2, 2, plain_variance), Eigen::Vector2d::Zero()},
+      {plain.rowwise().normalized(), Eigen::ArrayXXd::Constant(2, 2, plain_variance),
+       Eigen::Vector2d::Zero()},
       {Eigen::Matrix2d::Identity(), variances, Eigen::Vector2d::Constant(entropy_rise)});
   return kept.diagonal().cwiseInverse().asDiagonal() * kept;
 }
@@ -170,6 +171,20 @@ TEST(Safeguard, KeepsAPlainEstimateThatIsAsPreciseOrFlatlyContradicted) {
   EXPECT_TRUE(kept_of(plain, 1e-10, precise).isApprox(plain));
   EXPECT_TRUE(kept_of(plain, 1e-7, precise, 0.1).isApprox(plain));
   EXPECT_TRUE(kept_of(plain, 1e-7, precise, -0.1).isIdentity());
+}
+
+TEST(Safeguard, FallsBackWhereAMixWouldCorrelateTheOutputs) {
+  // One output would keep a quarter of each of four others, which their own rows would not offset.
+  Eigen::MatrixXd plain = Eigen::MatrixXd::Identity(5, 5);
+  plain.row(0).tail(4).setConstant(0.25);
+  plain.col(0).tail(4).setConstant(-0.25);
+  plain.rowwise().normalize();
+  Eigen::ArrayXXd variances = Eigen::ArrayXXd::Zero(5, 5);
+  variances.row(0) = 1;
+  const Eigen::VectorXd entropies = Eigen::VectorXd::Zero(5);
+  EXPECT_EQ(safeguarded<double>({plain, Eigen::ArrayXXd::Constant(5, 5, 0.1), entropies},
+                                {Eigen::MatrixXd::Identity(5, 5), variances, entropies}),
+            plain);
 }
 
 TEST(Safeguard, NeverTakesHalfOfARotation) {

@@ -13,35 +13,30 @@ namespace {
 // A mild model shares some of the bias, so its step shows about half.
 constexpr double kBiasPerStep = 2;
 
-/// The squared step, in variances, above which it is taken for bias.
-double significant_ratio(const PairErrors& errors) {
-  const auto n_pairs = static_cast<double>(errors.variance.size() - errors.variance.rows());
-  Eigen::ArrayXXd ratios = errors.squared_step / (errors.variance + 1e-300);
-  ratios.matrix().diagonal().setZero();
-  // Noise shows in many pairs at once. One pair alone must exceed what the largest does by chance.
-  const bool widespread = ratios.min(16.0).sum() > n_pairs + 3 * std::sqrt(2 * n_pairs);
-  return widespread ? 1 : 4 + 2 * std::log(n_pairs);
-}
-
 }  // namespace
 
 template <class Scalar>
-Eigen::ArrayXXd squared_noise_bias(const Samples& z, const Samples& held, const Matrix<Scalar>& w,
-                                   Index max_order) {
-  Eigen::ArrayXXd largest = Eigen::ArrayXXd::Zero(w.rows(), w.rows());
+NoiseBias noise_bias(const Samples& z, const Samples& held, const Matrix<Scalar>& w,
+                     Index max_order) {
+  const auto n_pairs = static_cast<double>(w.size() - w.rows());
+  NoiseBias bias{Eigen::ArrayXXd::Zero(w.rows(), w.rows())};
   ProcessFit<Scalar> mild(w.rows(), max_order);
   for (const double floor : {1.0, 0.05}) {
     mild.fit_mildly(held.projected(w), floor);
     const PairErrors errors = mild.errors(z, w);
-    const Eigen::ArrayXXd limit = significant_ratio(errors) * errors.variance;
-    largest = largest.max((errors.squared_step > limit).select(errors.squared_step, 0));
+    Eigen::ArrayXXd ratios = errors.squared_step / (errors.variance + 1e-300);
+    ratios.matrix().diagonal().setZero();
+    // Noise shows in many pairs at once. One alone must exceed what the largest does by chance.
+    const bool widespread = ratios.min(16.0).sum() > n_pairs + 3 * std::sqrt(2 * n_pairs);
+    const double limit = widespread ? 1 : 4 + 2 * std::log(n_pairs);
+    bias.squared = bias.squared.max(
+        (ratios > limit).select(kBiasPerStep * kBiasPerStep * errors.squared_step, 0));
+    bias.widespread = bias.widespread || widespread;
   }
-  return kBiasPerStep * kBiasPerStep * largest;
+  return bias;
 }
 
-template Eigen::ArrayXXd squared_noise_bias(const Samples&, const Samples&, const Matrix<double>&,
-                                            Index);
-template Eigen::ArrayXXd squared_noise_bias(const Samples&, const Samples&, const Matrix<Complex>&,
-                                            Index);
+template NoiseBias noise_bias(const Samples&, const Samples&, const Matrix<double>&, Index);
+template NoiseBias noise_bias(const Samples&, const Samples&, const Matrix<Complex>&, Index);
 
 }  // namespace unbraid

@@ -5,10 +5,16 @@
 
 namespace unbraid {
 
-/// Entry (i, j) estimates the squared bias of the share of source j in source i, at the optimum `w`
-/// of the samples `z`; it is 0 where there is no sign of any. `held` is a subsample of runs.
+struct NoiseBias {
+  /// Entry (i, j) is about the share of source j in source i; 0 where there is no sign of a bias.
+  Eigen::ArrayXXd squared;
+  /// Whether it shows in the pairs taken together.
+  bool widespread = false;
+};
+
+/// At the optimum `w` of the samples `z`. `held` is a subsample of runs.
 template <class Scalar>
-Eigen::ArrayXXd squared_noise_bias(const Samples& z, const Samples& held, const Matrix<Scalar>& w,
-                                   Index max_order);
+NoiseBias noise_bias(const Samples& z, const Samples& held, const Matrix<Scalar>& w,
+                     Index max_order);
 
 }  // namespace unbraid

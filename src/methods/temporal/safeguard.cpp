@@ -20,6 +20,8 @@ constexpr double kVarianceRatio = 2;
 constexpr double kContradiction = 30;
 // In nats: more than two fits of one density differ by.
 constexpr double kEntropyMargin = 0.01;
+// In nats: the information between two outputs whose correlation is 0.4.
+constexpr double kCorrelationMargin = 0.09;
 
 struct Pair {
   /// The amount of one refined source in the other, plain one.
@@ -96,7 +98,14 @@ Matrix<Scalar> safeguarded(const Estimate<Scalar>& plain, const Estimate<Scalar>
     }
   }
   settle_groups(sizes, kept);
-  return multiply<Scalar>(shares.array() * kept, refined.unmixing);
+  const Matrix<Scalar> mixed =
+      multiply<Scalar>(shares.array() * kept, refined.unmixing).rowwise().normalized();
+  // Where the sources are far from independent, shares cancel one another, and cannot be chosen
+  // singly. The outputs then come out more correlated than those of either estimate.
+  // A biased estimate is no yardstick for that.
+  double least = log_abs_det(plain.unmixing);
+  if (!refined.is_biased) least = std::min(least, log_abs_det(refined.unmixing));
+  return log_abs_det(mixed) > least - kCorrelationMargin ? mixed : plain.unmixing;
 }
 
 template Matrix<double> safeguarded(const Estimate<double>&, const Estimate<double>&);

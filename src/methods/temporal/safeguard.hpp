@@ -13,9 +13,11 @@ struct Estimate {
   Eigen::ArrayXXd variances;
   /// Of each source's samples, regardless of their order: what `adaptive` minimises.
   Eigen::VectorXd entropies;
+  /// Whether the data contradict its model throughout.
+  bool is_biased = false;
 };
 
-/// An unmixing matrix between the two, chosen for each pair of sources, in the order of `refined`.
+/// An unmixing matrix between the two, chosen for each pair of sources.
 template <class Scalar>
 Matrix<Scalar> safeguarded(const Estimate<Scalar>& plain, const Estimate<Scalar>& refined);
 

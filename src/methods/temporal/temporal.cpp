@@ -64,7 +64,9 @@ class TemporalFit {
     }
     summary_.stop_reason = out_of_iterations_ ? StopReason::max_iter : StopReason::noise_floor;
     Estimate<Scalar> refined = estimate();
-    refined.variances += squared_noise_bias(z_, held_, solver_.unmixing(), order_);
+    const NoiseBias bias = noise_bias(z_, held_, solver_.unmixing(), order_);
+    refined.variances += bias.squared;
+    refined.is_biased = bias.widespread;
     return {safeguarded(plain, refined), std::move(summary_)};
   }
 
