@@ -123,6 +123,11 @@ def persisted(client: Client, x: Any) -> MeteredReader:
     return MeteredReader(held)
 
 
+def metered_fit(x: Any) -> tuple[MeteredReader, Any]:
+    reader = MeteredReader(x)
+    return reader, unbraid.fit(reader)
+
+
 def cluster(path: Path) -> None:
     columns = {"workers": "d", "seconds": ".2f", "speed-up": ".2f", "MSIR dB": ".1f"}
     columns |= {"passes": "d", "s a pass": ".3f", "kB out": ".0f", "kB back": ".0f"}
@@ -132,8 +137,8 @@ def cluster(path: Path) -> None:
     alone = None
     for n_workers in (1, 2):
         with local_cluster(n_workers) as client:
-            reader = persisted(client, x)
-            seconds, model = best_of(lambda reader=reader: unbraid.fit(reader), 1)
+            held = persisted(client, x).array
+            seconds, (reader, model) = best_of(lambda held=held: metered_fit(held), 2, budget=10)
         alone = alone or seconds
         each, sent, returned = np.mean(reader.passes, axis=0)
         costs = (len(reader.passes), each, sent / 1e3, returned / 1e3, reader.sample_bytes / 1e6)
