@@ -133,6 +133,12 @@ bool within_noise(const Eigen::VectorXd& changes, const Samples& samples) {
          0.05 * static_cast<double>(samples.n_signals());
 }
 
+/// A somewhat smaller subsample than usual still beats searching on all the data.
+Index lowest_rung(const Samples& samples) {
+  const Index usual = fewest_samples(samples.n_signals());
+  return std::clamp(samples.size() / 4, usual * 3 / 4, usual);
+}
+
 /// The textbook deflation of real signals, in which each row of `w` waits for those before it.
 Solution<double> deflate_in_turn(Eigen::MatrixXd w, SampleLadder& ladder, const Score& score,
                                  int max_iter, double tol) {
@@ -187,7 +193,8 @@ Solution<Scalar> fastica(const Problem<Scalar>& problem) {
   // A caller's start is followed step by step on all the data, so that it ends in the optimum that
   // other implementations reach from it. Real recordings have many.
   const bool has_start = problem.start.size() != 0;
-  SampleLadder ladder(problem.samples, has_start ? problem.samples.size() : fewest_samples(n),
+  SampleLadder ladder(problem.samples,
+                      has_start ? problem.samples.size() : lowest_rung(problem.samples),
                       options.random_state);
   if constexpr (!kIsComplex<Scalar>) {
     if (has_start && deflating) {
