@@ -5,7 +5,7 @@
 #include <numbers>
 #include <unbraid/types.hpp>
 
-#include "passes/scratch.hpp"
+#include "runtime/scratch.hpp"
 
 namespace unbraid {
 

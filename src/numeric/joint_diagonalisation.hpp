@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "numeric/hermitian_stack.hpp"
-#include "passes/execution.hpp"
+#include "runtime/execution.hpp"
 
 namespace unbraid {
 

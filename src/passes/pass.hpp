@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "kernels/dispatch.hpp"
-#include "passes/scratch.hpp"
+#include "runtime/scratch.hpp"
 
 namespace unbraid {
 

@@ -3,7 +3,7 @@
 
 #include "numeric/require.hpp"
 #include "passes/blocks.hpp"
-#include "passes/scratch.hpp"
+#include "runtime/scratch.hpp"
 
 namespace unbraid {
 namespace {

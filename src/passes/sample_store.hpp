@@ -6,7 +6,7 @@
 
 #include "kernels/products.hpp"
 #include "passes/blocks.hpp"
-#include "passes/scratch.hpp"
+#include "runtime/scratch.hpp"
 
 namespace unbraid {
 

@@ -6,8 +6,8 @@
 #include <unbraid/sample_source.hpp>
 #include <unbraid/types.hpp>
 
-#include "passes/execution.hpp"
 #include "passes/pass.hpp"
+#include "runtime/execution.hpp"
 
 namespace unbraid {
 

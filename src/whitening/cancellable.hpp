@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "numeric/dense.hpp"
-#include "passes/execution.hpp"
+#include "runtime/execution.hpp"
 
 namespace unbraid {
 

@@ -1,4 +1,4 @@
-#include "passes/execution.hpp"
+#include "runtime/execution.hpp"
 
 #include <omp.h>
 #include <pthread.h>

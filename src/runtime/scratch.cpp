@@ -1,4 +1,4 @@
-#include "passes/scratch.hpp"
+#include "runtime/scratch.hpp"
 
 #include <sys/mman.h>
 
