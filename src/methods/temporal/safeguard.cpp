@@ -16,6 +16,10 @@ constexpr double kLocalShare = 0.3;
 constexpr double kLocalGaussianShare = 0.1;
 // How much smaller the refined variance must be, since both are rough.
 constexpr double kVarianceRatio = 2;
+// A pair that is clean already has little to gain. It is also where periodic sources lie, whose
+// errors are alike from block to block, and so hide from the scatter.
+constexpr double kCleanVariance = 3e-5;
+constexpr double kCleanVarianceRatio = 8;
 // In standard deviations of the plain estimate, which can be ten times too small.
 constexpr double kContradiction = 30;
 // In nats: more than two fits of one density differ by.
@@ -34,7 +38,8 @@ struct Pair {
 
 double kept_fraction(const Pair& pair) {
   const bool local = pair.share < (pair.nearly_gaussian ? kLocalGaussianShare : kLocalShare);
-  if (local && kVarianceRatio * pair.variance > pair.plain_variance) return 1;
+  const double ratio = pair.plain_variance < kCleanVariance ? kCleanVarianceRatio : kVarianceRatio;
+  if (local && ratio * pair.variance > pair.plain_variance) return 1;
   // Sources that share a frequency become more predictable when it is moved from one to the other.
   // That leads further than the plain estimate can be wrong, and shows in the density.
   if (pair.blurs_density && pair.share > kContradiction * std::sqrt(pair.plain_variance)) return 1;
