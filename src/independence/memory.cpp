@@ -14,6 +14,8 @@ using kernels::kStrip;
 
 constexpr Index kProbedLags[] = {1, 2, 3, 5, 8, 13, 34, 89};
 constexpr Index kProbesPerLag = 1024;
+// The share by which long memory raises the variance beyond that of independent terms.
+constexpr double kCoupling = 0.15;
 
 // Functions of a signal's cell with zero mean and unit variance, uncorrelated with each other at
 // lag 0 and nearly so at other lags, so that the statistic's terms are nearly independent.
@@ -44,11 +46,12 @@ Modes find_modes(const CellCodes& signal) {
     const Eigen::MatrixXd lagged = basis.transpose() * (counts / counts.sum()) * basis;
     const Eigen::MatrixXd even = (lagged + lagged.transpose()) / 2;
     memory += even * even;
-    turned += (lagged - even).squaredNorm();
+    const double chance = static_cast<double>((k - 1) * (k - 2)) / (2 * counts.sum());
+    turned += (lagged - even).squaredNorm() - chance;
   }
-  // The 1 stands for lag 0, and keeps the chance correlations of a white signal from counting.
+  // The 1 stands for lag 0. The modes that turn are the slow ones, which weigh most in the law.
   return {(basis * eigh(memory).vectors).cast<float>(),
-          std::min(1.0, turned / (1 + memory.trace()))};
+          std::clamp(3 * turned / (1 + memory.trace()), 0.0, 1.0)};
 }
 
 struct Series {
@@ -148,10 +151,14 @@ PairLaws::PairLaws(const std::vector<CellCodes>& signals, Execution& execution) 
     const Eigen::MatrixXd weights = overlaps(power, starts[first], starts[last], execution);
     for (Index i = first; i < last; ++i) {
       for (Index j = 0; j < i; ++j) {
+        if (modes[i].values.size() == 0 || modes[j].values.size() == 0) continue;
         const auto w = weights.array().block(starts[i] - starts[first], starts[j],
                                              modes[i].values.cols(), modes[j].values.cols());
         // Where both signals turn, the terms move in pairs: half as many, of twice the weight.
-        const double pairing = 1 + modes[i].turning * modes[j].turning;
+        // Memory also leaves them a little dependent, which shows far out in the tail.
+        const double remembered = 1 - std::min(1.0, static_cast<double>(w.size()) / w.sum());
+        const double pairing =
+            (1 + modes[i].turning * modes[j].turning) * (1 + kCoupling * remembered);
         laws_[i * (i - 1) / 2 + j] = {w.sum(), pairing * w.square().sum(),
                                       pairing * pairing * w.cube().sum()};
       }
