@@ -9,6 +9,7 @@
 #include "numeric/require.hpp"
 #include "whitening/data_checks.hpp"
 #include "whitening/signal_space.hpp"
+#include "whitening/silence.hpp"
 #include "whitening/whitening.hpp"
 
 namespace unbraid {
@@ -92,19 +93,14 @@ BasicModel<Scalar> assemble(Solution<Scalar> solution, const Whitening<Scalar>& 
           .summary = std::move(solution.summary)};
 }
 
-}  // namespace
-
 template <class Scalar>
-BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& options) {
-  validate(x, options);
-  Execution execution(options.n_threads, options.progress);
-  execution.begin("whitening");
+BasicModel<Scalar> separate(const SampleStream& x, Method method, const Options& options,
+                            Execution& execution) {
   const Whitening<Scalar> whitening = whiten<Scalar>(x, options, execution);
   require(std::ssize(options.constraints) <= whitening.forward.rows(), "there are ",
           options.constraints.size(), " constraints, but the space searched has only ",
           whitening.forward.rows(), " components");
 
-  const Method method = chosen_method(options);
   const Problem<Scalar> problem{
       .samples = unmixed(x, whitening.mean, whitening.forward, whitening.backward, execution),
       .whitening = whitening.forward,
@@ -112,7 +108,30 @@ BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& option
       .start = whitened_start(options, whitening),
       .options = options};
   execution.begin("separating");
-  BasicModel<Scalar> model = assemble(run_method(method, problem), whitening, options.constraints);
+  return assemble(run_method(method, problem), whitening, options.constraints);
+}
+
+// The same components, with the mean, the scales, the patterns and the order that `x` gives them.
+template <class Scalar>
+BasicModel<Scalar> restated(BasicModel<Scalar> model, const SampleStream& x, Execution& execution) {
+  const Whitening<Scalar> whitening = whiten<Scalar>(x, {}, execution);
+  return assemble<Scalar>(
+      {multiply(model.components, whitening.backward), std::move(model.summary)}, whitening, {});
+}
+
+}  // namespace
+
+template <class Scalar>
+BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& options) {
+  validate(x, options);
+  Execution execution(options.n_threads, options.progress);
+  execution.begin("whitening");
+  const Method method = chosen_method(options);
+  const bool fits_densities = method == Method::adaptive || method == Method::temporal;
+  const auto sounding =
+      fits_densities && options.whiten ? without_silence<Scalar>(x, execution) : nullptr;
+  BasicModel<Scalar> model = separate<Scalar>(sounding ? *sounding : x, method, options, execution);
+  if (sounding) model = restated(std::move(model), x, execution);
   model.method = method;
   model.n_samples = x.n_samples();
   return model;

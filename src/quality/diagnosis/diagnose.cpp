@@ -6,6 +6,7 @@
 #include "quality/diagnosis/dependence.hpp"
 #include "quality/diagnosis/findings.hpp"
 #include "whitening/data_checks.hpp"
+#include "whitening/silence.hpp"
 
 namespace unbraid {
 namespace {
@@ -32,7 +33,9 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
   validate(unmixing, x);
   Execution execution(options.n_threads, options.progress);
   execution.begin("diagnosing");
-  const Outputs outputs = prepare_outputs(unmixing, x, execution);
+  const auto sounding = without_silence<Scalar>(x, execution);
+  const SampleStream& judged = sounding ? *sounding : x;
+  const Outputs outputs = prepare_outputs(unmixing, judged, execution);
   Dependence dependence = find_dependence<Scalar>(outputs);
   Separation separation;
   if (dependence.instantaneous) {
@@ -48,7 +51,7 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
                       .dependent_groups = std::move(groups),
                       .instantaneous = dependence.instantaneous,
                       .findings = {}};
-  diagnosis.findings = list_findings(diagnosis, separation, origin, x.n_samples());
+  diagnosis.findings = list_findings(diagnosis, separation, origin, judged.n_samples());
   return diagnosis;
 }
 
