@@ -1,4 +1,5 @@
 import os
+import signal
 import resource
 from contextlib import contextmanager
 from pathlib import Path
@@ -6,6 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command_line import Unbraid
+
+
+def pytest_configure():
+    # A background job ignores Ctrl-C, and the tests that send it would then never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
