@@ -49,6 +49,7 @@ SPELLINGS = {
     "numpy's header": ["# " + rows()[0], *rows()[1:]],
     "aligned": ['Fz "µ left" Cz', *rows(" ", lambda value: f"{value:14.4f}", None)],
     "aligned decimal commas": ['Fz "µ left" Cz', *rows("  ", with_comma, None)],
+    "aligned names with blanks": ["Fz   µ left   Cz", *rows("  ", names=None)],
     "header repeated": [*rows()[:9], rows()[0], *rows()[9:]],
 }
 
@@ -60,7 +61,7 @@ def test_every_spelling_gives_the_clean_table(tmp_path, spelling):
     np.testing.assert_array_equal(recording.data[:], VALUES)
 
 
-@pytest.mark.parametrize("header", [[], ["0,1,2"]])
+@pytest.mark.parametrize("header", [[], ["0,1,2"], ["400,450,500"]])
 def test_no_sample_is_lost_or_invented_without_names(tmp_path, header):
     np.testing.assert_array_equal(read(tmp_path, header + rows(names=None)).data[:], VALUES)
 
@@ -134,6 +135,14 @@ def test_a_written_table_keeps_its_dialect_and_text(tmp_path):
     io.write(tmp_path / "out.csv", read(tmp_path, lines))
     with (tmp_path / "out.csv").open(encoding="utf-8") as file:
         assert list(csv.reader(file, delimiter=";")) == list(csv.reader(lines, delimiter=";"))
+
+
+def test_nanosecond_stamps_and_text_stay_on_their_rows(tmp_path):
+    stamps = ["time", *(1_700_000_000_000_000_001 + 4_000_003 * np.arange(40))]
+    labels = ["phase", *(f"step {k}" for k in range(40))]
+    lines = [",".join(map(str, row)) for row in zip(stamps, rows(), labels, strict=True)]
+    io.write(tmp_path / "out.csv", read(tmp_path, [*lines[:9], lines[0], *lines[9:]]))
+    assert (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines() == lines
 
 
 def test_names_do_not_become_formulas(tmp_path):

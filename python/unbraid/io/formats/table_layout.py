@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import clevercsv
 
@@ -121,12 +122,16 @@ def _delimiter(body: Sequence[str]) -> str | None:
 
 
 def _numbers_the_columns(present: list[str], rows: list[list[str]], numeric: list[int]) -> bool:
-    """Whether a first row of numbers is the header "0, 1, 2" that pandas gives unnamed columns."""
+    """Whether a first row of numbers is a header: pandas' "0, 1, 2", or wavelengths, or serials."""
     counting = [cell for cell in present if cell.isdigit()]
     runs = ([str(k + base) for k in range(len(counting))] for base in (0, 1))
     fractional = any(not row[c].lstrip("+-").isdigit() for row in rows for c in numeric)
     all_counting = len(counting) == sum(map(is_number, present))
-    return fractional and all_counting and len(counting) > 1 and counting in runs
+    # Other rising numbers are names only if no sample looks like them.
+    rising = all(int(a) < int(b) for a, b in pairwise(counting))
+    stands_out = not any(all(row[c].lstrip("+-").isdigit() for c in numeric) for row in rows)
+    is_names = counting in runs or (rising and stands_out and counting[:1] != ["0"])
+    return fractional and all_counting and len(counting) > 1 and is_names
 
 
 def _is_damaged_row(
@@ -148,6 +153,8 @@ def _headings(
     full = []
     for line in above:
         row = cells(line.lstrip("#% "), delimiter)
+        if delimiter is None and len(row) > width and not is_blank(line):
+            row = re.split(r"\s{2,}", line.strip())  # Aligned names may hold single blanks.
         if len(row) == width - 1 and numeric[-1] == width - 1 and '"' in line:
             row = ["", *row]  # R gives its row names no heading.
         if delimiter is not None:

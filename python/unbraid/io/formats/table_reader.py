@@ -24,6 +24,7 @@ ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 """The apostrophe that keeps a written name from being a formula."""
 NOTES_NAME = re.compile(r"comment|note|remark", re.IGNORECASE)
+LONG_INTEGER = re.compile(r"\d{16,}")
 NUMBER_STARTS = frozenset("-0123456789")
 HEAD_BYTES = 1 << 18
 SAMPLE_ROWS = 200
@@ -38,6 +39,8 @@ class TableSource:
     has_header: bool
     text_columns: dict[int, tuple[str, list[str]]]
     """By place among the columns that hold anything: the heading and the cells."""
+    long_stamps: dict[int, list[str]]
+    """By channel: the cells of times and row numbers with more digits than float64 holds."""
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -45,8 +48,14 @@ def read(path: Path, options: ReadOptions) -> Recording:
         raise ValueError(f"the decimal mark must be . or , and not {options.decimal!r}")
     lines = _lines(path)
     table = table_layout.find_layout(lines)
+    # Joined files repeat the header.
+    repeated = {
+        line for line in lines[: table.first_row] if cells(line, table.delimiter) == table.header
+    }
     body = [
-        line for line in lines[table.first_row :] if line[:1] in NUMBER_STARTS or not is_blank(line)
+        line
+        for line in lines[table.first_row :]
+        if (line[:1] in NUMBER_STARTS or not is_blank(line)) and line not in repeated
     ]
     sample = [cells(line, table.delimiter) for line in body[:: 1 + len(body) // SAMPLE_ROWS]]
     by_column = [[row[c] for row in sample if c < len(row) and row[c]] for c in range(table.width)]
@@ -70,12 +79,22 @@ def read(path: Path, options: ReadOptions) -> Recording:
         )
     names = [headings[c] for c in numeric] if table.header else None
     units = [table.units[c] if table.units else "" for c in numeric]
-    origin = {"table": TableSource(table.delimiter, decimal, names is not None, text_columns)}
-    if _is_transposed(data.shape, names is not None, options.layout):
+    is_transposed = _is_transposed(data.shape, names is not None, options.layout)
+    if is_transposed:
         notes += layout.layout_notes(data.shape, ["channels", "samples"], options.layout)
         names = [row[text[0]] for row in rows] if text else None
-        data, units, origin = data.T, [""] * len(data), {}
+        data, units = data.T, [""] * len(data)
     channels, rate = _channels(data, names, units)
+    origin = {}
+    if not is_transposed:
+        long_stamps = {
+            k: [cells(line, table.delimiter)[c] for line in body]
+            for k, c in enumerate(numeric)
+            if channels[k].type != "misc" and any(map(LONG_INTEGER.fullmatch, by_column[c]))
+        }
+        origin["table"] = TableSource(
+            table.delimiter, decimal, names is not None, text_columns, long_stamps
+        )
     if rate and options.sample_rate is None:
         notes.append(f"The time column gives {rate:g} Hz (--sample-rate overrides that).")
     return Recording(

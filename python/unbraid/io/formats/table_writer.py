@@ -23,6 +23,8 @@ def write(path: Path, recording: Recording) -> list[str]:
         delimiter = "\t" if ending == ".tsv" else source.delimiter
     decimal = source.decimal if source and delimiter != "," else "."
     text_columns = source.text_columns if source else {}
+    long_stamps = source.long_stamps if source else {}
+    changed = recording.origin.get("changed", ())
     with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
 
@@ -37,11 +39,13 @@ def write(path: Path, recording: Recording) -> list[str]:
             write_heading([channel.unit for channel in recording.channels], of_text=False)
         for index, block in enumerate(blocks(recording.data, ROWS_AT_ONCE)):
             lines = _numbers(block, delimiter).replace(".", decimal)
-            if not text_columns:
+            if not text_columns and not long_stamps:
                 file.write(lines)
                 continue
             for number, line in enumerate(lines.splitlines(), index * ROWS_AT_ONCE):
                 row = line.split(delimiter)
+                for k, stamps in long_stamps.items():
+                    row[k] = row[k] if k in changed else stamps[number]
                 for place, (_, texts) in text_columns.items():
                     row.insert(place, as_text(texts[number]))
                 writer.writerow(row)
