@@ -1,6 +1,6 @@
 import os
-import signal
 import resource
+import signal
 from contextlib import contextmanager
 from pathlib import Path
 

@@ -94,6 +94,14 @@ def test_separate_prints_the_diagnosis_and_on_request_the_stability(cli):
     assert str(diagnosis) in cli.text("separate", "x.npy", "-o", "out", "--no-report")
 
 
+def test_output_of_an_earlier_fit_is_pointed_out(fitted):
+    assert not fitted.json("separate", "x.npy", "-o", "out", *QUICK)["warnings"]
+    (warning,) = fitted.json("separate", "x.npy", "-o", "out", "--format", "csv", *QUICK)[
+        "warnings"
+    ]
+    assert "sources.npy is older" in warning
+
+
 def test_options_reach_the_fit(fitted):
     options = (
         "--components",
@@ -224,6 +232,7 @@ def test_extract_by_direction(cli):
         ("separate x.npy -o x.npy", "a folder is needed"),
         ("separate out/sources.npy -o out", "is an input"),
         ("separate gap.npy -o new --channels ch1,ch2", "NaN at sample 9000, channel 2"),
+        ("separate x.npy -o new --spacing 0.5", "needs complex"),
         ("extract x.npy -o new", "--reference, --band"),
         ("extract x.npy -o new --sector 1:2", "--spacing"),
         ("extract x.npy -o new --band 8-12 --sample-rate 99", "LOW:HIGH"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,11 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
     array = None
     if settings.spacing is not None:
         array = unbraid.LinearArray(len(signals.picks), settings.spacing)
+        if recording.data.dtype.kind != "c":
+            raise ValueError(
+                "--spacing needs complex (I/Q) data, whose phases carry the direction, "
+                f"but {source.files[0]} is real"
+            )
 
     with (
         staged(settings.output, inputs) as stage,
@@ -88,10 +94,19 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
                 title=source.files[0].name
                 + (f" and {len(source.files) - 1} more" if len(source.files) > 1 else ""),
             )
+    _point_out_leftovers(settings.output, [*outputs.values(), *inputs])
     console.say(
         "Wrote " + ", ".join(map(str, outputs.values())),
         outputs={role: str(path) for role, path in outputs.items()},
     )
+
+
+def _point_out_leftovers(folder: Path, current: list[Path]) -> None:
+    """An older report would have the wrong components removed, since their numbers change."""
+    known = {path.resolve() for path in current}
+    for name in ("report.html", *(f"sources.{ending}" for ending in writing.WRITERS)):
+        if (path := folder / name).is_file() and path.resolve() not in known:
+            warnings.warn(f"{path} is older, and does not describe the new model", stacklevel=1)
 
 
 def _summarise(model: Model, wanted: Descriptions | None, array: Any, console: Console) -> None:
