@@ -83,7 +83,8 @@ TileWalk::TileWalk(const Samples& samples, const PassShape& shape, SampleBlock c
            kLoadFlops * static_cast<double>(widest);
 
   // A few tiles must fit in the second cache, and a tile must repay reducing its sums.
-  tile_length_ = widest * (shape.in_double ? 2 : 1) <= 96 ? 512 : 256;
+  const Index floats = widest * (shape.in_double ? 2 : 1);
+  tile_length_ = floats <= 48 ? 512 : floats <= 96 ? 384 : 256;
   tile_length_ = std::max(tile_length_, round_up(2 * shape.history, kStrip));
   if (shape.tile_length > 0) tile_length_ = shape.tile_length;
 
