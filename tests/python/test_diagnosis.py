@@ -109,6 +109,23 @@ def test_sources_with_one_envelope_are_a_group():
     assert unbraid.diagnose(np.eye(5), sources).dependent_groups == [[0, 1]]
 
 
+@pytest.mark.parametrize("level", [0, 1e-3, 0.1])
+def test_a_pause_that_all_sources_share_is_no_evidence(level):
+    errors = []
+    for seed in range(6):
+        sources = datasets.laplace(5, 12_000, seed)
+        sources[3000:9000] *= level
+        X, mixing, _ = mix(standardised(sources), seed)
+        model = unbraid.fit(X, method="fastica")
+        errors.append(model.diagnose(X).expected_sir_db - true_sir_db(model.components_ @ mixing))
+    assert np.median(np.abs(errors)) <= 3
+
+
+def test_a_lone_pulse_beside_other_sources_spoils_none_of_them():
+    X = np.column_stack([datasets.laplace(3, 4000), np.arange(4000) == 7])
+    assert unbraid.diagnose(np.eye(4), X).expected_sir_db.min() > 20
+
+
 def test_too_few_samples():
     assert "too_few_samples" in kinds(diagnosed(mix(datasets.laplace(24, 600)).X))
 

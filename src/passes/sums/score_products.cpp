@@ -45,7 +45,8 @@ void apply_taps(const Eigen::VectorXcd& taps, Index spacing, Rows<const float> i
   filters.add_filtered(part, in.data + in.stride, length, out.data);
 }
 
-// Sums: products, curvatures (both row-major), scores, values, slopes, squares, the two counts.
+// Sums: products, then curvatures and tilts if asked for (all row-major); scores, values, slopes,
+// squares; the two counts.
 class ScoreProductsPass final : public Pass {
  public:
   ScoreProductsPass(const PassSpec& spec, Index rows)
@@ -63,7 +64,7 @@ class ScoreProductsPass final : public Pass {
   }
 
   [[nodiscard]] PassShape shape() const override {
-    return {.n_sums = 2 * rows_ * rows_ + 4 * rows_ + 2,
+    return {.n_sums = n_matrices() * rows_ * rows_ + 4 * rows_ + 2,
             .flops = static_cast<double>(rows_ * (4 * rows_ + 200)),
             .history = history_,
             .tile_length = kTile};
@@ -71,7 +72,7 @@ class ScoreProductsPass final : public Pass {
 
   void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
     const Index length = tile.padded;
-    double* vectors = sums + 2 * rows_ * rows_;
+    double* vectors = sums + n_matrices() * rows_ * rows_;
     const float* weights = drop_outliers(tile, scratch, vectors + 4 * rows_);
     // The adjoint filter spreads each score over the earlier samples.
     const Rows<float> spread = scratch.take_rows<float>(rows_, history_ + length);
@@ -93,6 +94,7 @@ class ScoreProductsPass final : public Pass {
     for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= ConstRow(weights, length);
     products.add_row_sums(tile.view(), length, vectors + rows_);
     if (!with_curvatures_) return;
+    products.add_outer(read_only(slopes), tile.view(), length, sums + 2 * rows_ * rows_, rows_);
     for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= Row(tile.row(r), length);
     products.add_outer(read_only(slopes), tile.view(), length, sums + rows_ * rows_, rows_);
     products.add_row_sums(read_only(slopes), length, vectors + 2 * rows_);
@@ -100,6 +102,8 @@ class ScoreProductsPass final : public Pass {
   }
 
  private:
+  [[nodiscard]] Index n_matrices() const { return with_curvatures_ ? 3 : 1; }
+
   // Zeroes the outliers. Returns 1 for each sample that counts: no filter reaches back to one.
   const float* drop_outliers(const Tile<float>& tile, Scratch& scratch, double* counts) const {
     const Index span = history_ + tile.padded;
@@ -225,17 +229,16 @@ ScoreProducts score_products(const Samples& samples, const std::vector<SignalSco
   const auto matrix = [&](Index k) -> Eigen::MatrixXd {
     return sums.segment(k * rows * rows, rows * rows).reshaped(rows, rows).transpose();
   };
-  const auto vectors = sums.segment(2 * rows * rows, 4 * rows).reshaped(rows, 4);
-  ScoreProducts result{sums(sums.size() - 2),
-                       sums(sums.size() - 1),
-                       matrix(0),
-                       vectors.col(0),
-                       vectors.col(1),
-                       {},
-                       {},
-                       {}};
+  const auto vectors = sums.tail(4 * rows + 2).head(4 * rows).reshaped(rows, 4);
+  ScoreProducts result;
+  result.count = sums(sums.size() - 2);
+  result.n_outliers = sums(sums.size() - 1);
+  result.products = matrix(0);
+  result.scores = vectors.col(0);
+  result.values = vectors.col(1);
   if (with_curvatures) {
     result.curvatures = matrix(1);
+    result.tilts = matrix(2);
     result.slopes = vectors.col(2);
     result.squares = vectors.col(3);
   }

@@ -49,8 +49,9 @@ struct ScoreProducts {
   Eigen::MatrixXd products;
   Eigen::VectorXd scores;
   Eigen::VectorXd values;
-  /// Σ g²ψ′ (y²)ᵀ, Σ g²ψ′ and Σ y². Empty unless asked for.
+  /// Σ g²ψ′ (y²)ᵀ, Σ g²ψ′ yᵀ, Σ g²ψ′ and Σ y². Empty unless asked for.
   Eigen::MatrixXd curvatures;
+  Eigen::MatrixXd tilts;
   Eigen::VectorXd slopes;
   Eigen::VectorXd squares;
 };

@@ -7,8 +7,8 @@ namespace {
 
 using Eigen::ArrayXXd;
 
-// Sources that are loud together make a pair's curvature smaller than independent ones would. It
-// is believed down to this share, below which it is mostly noise.
+// Sources that are loud together have less curvature than independent ones. For nearly Gaussian
+// ones it is believed down to this share, below which it is mostly noise.
 constexpr double kLeastCurvature = 0.1;
 
 // From a matrix over rows to one over signals. Part 0 belongs to Re E_ij, part 1 to Im E_ij.
@@ -32,13 +32,17 @@ class PairSolver {
       return by_signal(sums / total.count, parts_, part, 1) * scores.filtered_variances.array();
     };
     const ArrayXXd independent = curvature(total.slopes * total.squares.transpose() / total.count);
-    const ArrayXXd h = curvature(total.curvatures).max(kLeastCurvature * independent);
+    // A shift of output i would only move its score along. That matters in a pause that all share.
+    const Eigen::MatrixXd shifts =
+        total.slopes.cwiseMax(1).cwiseInverse().asDiagonal() * total.tilts.cwiseAbs2();
+    const ArrayXXd h = curvature(total.curvatures - shifts).max(independent.min(1.0) / 2);
     const Eigen::VectorXd own =
         by_signal(total.products / total.count, parts_, 0, -1).matrix().diagonal();
     const ArrayXXd coupling = own * own.transpose();
     const ArrayXXd determinant =
         (h * h.transpose() - coupling)
-            .max(kLeastCurvature * (independent * independent.transpose() - coupling))
+            .max(kLeastCurvature *
+                 (independent * independent.transpose() - coupling).min(coupling.abs()))
             .max(1e-6);
     direct_ = h.transpose() / determinant;
     crossed_ = determinant.inverse().colwise() * (part == 0 ? -own : own).array();
@@ -62,6 +66,7 @@ void add(ScoreProducts& total, const ScoreProducts& block) {
   total.scores += block.scores;
   total.values += block.values;
   total.curvatures += block.curvatures;
+  total.tilts += block.tilts;
   total.slopes += block.slopes;
   total.squares += block.squares;
 }

@@ -14,6 +14,8 @@ float outlier_limit(Eigen::ArrayXf sizes) {
   const float high = sizes(tenth);
   std::nth_element(sizes.begin(), sizes.begin() + hundredth, sizes.begin() + tenth + 1,
                    std::greater{});
+  // Where nothing else moves, the peaks are all there is to the signal.
+  if (sizes(hundredth) < 0.5F && sizes(hundredth) - sizes.minCoeff() < 1e-6F) return kNoLimit;
   const float rise = sizes(hundredth) / (high + std::numeric_limits<float>::min());
   return sizes(hundredth) * std::clamp(rise * rise * rise, 6.0F, 30.0F);
 }
@@ -45,8 +47,7 @@ Eigen::VectorXd outlier_limits(const SignalRows& held, Index parts, const Execut
   for (Index i = 0; i < std::ssize(peaks); ++i) {
     const Index alone = std::ranges::count_if(
         peaks[i], [&](Index t) { return power(i, t) > 0.98F * peak_power[t]; });
-    if ((alone >= std::clamp<Index>(length / 400, 12, 50) && 2 * alone > std::ssize(peaks[i])) ||
-        limits(parts * i) == 0) {
+    if (alone >= std::clamp<Index>(length / 400, 12, 50) && 2 * alone > std::ssize(peaks[i])) {
       limits.segment(parts * i, parts).setConstant(kNoLimit);
     }
   }
