@@ -115,6 +115,12 @@ class ScoreProductsPass final : public Pass {
     Row weights(scratch.take<float>(tile.padded), tile.padded);
     weights.setZero().head(tile.length).setOnes();
     weights.head(std::clamp<Index>(history_ - tile.first, 0, tile.length)).setZero();
+    for (Index t = 0; t < tile.padded; t += kernels::kStrip) {
+      Index r = 0;
+      while (r < rows_ && ConstRow(tile.row(r) + t, kernels::kStrip).abs().maxCoeff() < kPauseLevel)
+        ++r;
+      if (r == rows_) weights.segment(t, kernels::kStrip).setZero();
+    }
     for (Index t = -history_; t < tile.length; ++t) {
       if (excess(history_ + t) <= 0) continue;
       for (Index r = 0; r < rows_; ++r) tile.row(r)[t] = 0;

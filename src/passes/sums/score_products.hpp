@@ -56,7 +56,10 @@ struct ScoreProducts {
   Eigen::VectorXd squares;
 };
 
-/// Leaves out the samples at which any row exceeds its entry of `limits`.
+/// A pause is kStrip samples in which no row, of unit variance, exceeds this.
+inline constexpr float kPauseLevel = 0.1F;
+
+/// Leaves out pauses, and the samples at which any row exceeds its entry of `limits`.
 ScoreProducts score_products(const Samples& samples, const std::vector<SignalScore>& scores,
                              const Eigen::VectorXd& limits, bool with_curvatures);
 

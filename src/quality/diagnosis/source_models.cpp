@@ -67,13 +67,31 @@ bool remove_level(SignalRows& errors) {
   return true;
 }
 
-// Zeroed outliers would look like a sharp peak of the density.
-SignalRows without_zeroed(const Eigen::Ref<const SignalRows>& signal) {
+// Whether each held sample is an outlier or in a pause. Both would look like a sharp peak of every
+// density, though they tell no source from another.
+std::vector<bool> left_out(const Outputs& outputs) {
+  constexpr Index kSpan = kernels::kStrip;
+  const SignalRows& held = outputs.held;
+  std::vector<bool> out(held.cols());
+  for (Index t = 0; t + kSpan <= held.cols(); t += kSpan) {
+    const auto is_quiet = [&](const auto& row) { return row.cwiseAbs().maxCoeff() < kPauseLevel; };
+    const auto span = held.middleCols(t, kSpan);
+    if (std::all_of(span.rowwise().begin(), span.rowwise().end(), is_quiet)) {
+      std::fill_n(out.begin() + t, kSpan, true);
+    }
+  }
+  for (const Index t : outputs.held_outliers) out[t] = true;
+  return out;
+}
+
+// `signal` starts at held sample `first`.
+SignalRows without(const std::vector<bool>& out, const Eigen::Ref<const SignalRows>& signal,
+                   Index first) {
   std::vector<Index> kept;
   for (Index t = 0; t < signal.cols(); ++t) {
-    if (signal(0, t) != 0) kept.push_back(t);
+    if (!out[first + t]) kept.push_back(t);
   }
-  if (std::ssize(kept) < signal.cols() / 2) return signal;
+  if (kept.empty()) return signal;
   return signal(Eigen::indexing::all, kept);
 }
 
@@ -94,11 +112,12 @@ OutputModels fit_source_models(const Outputs& outputs) {
   std::vector<SignalScore> temporal(n);
   const double growth = static_cast<double>(outputs.all.size()) / static_cast<double>(length);
   const double longest_memory = std::max(1.0, static_cast<double>(length) / kFewestIndependent);
-  const bool has_gaps = !outputs.held_outliers.empty();
+  const std::vector<bool> out = left_out(outputs);
+  const bool has_gaps = std::find(out.begin(), out.end(), true) != out.end();
 
   held.execution().for_each(n, 400 * static_cast<double>(outputs.held.size()), [&](Index i) {
     const auto signal = outputs.held.middleRows(kParts * i, kParts);
-    const SignalRows values = has_gaps ? without_zeroed(signal) : signal;
+    const SignalRows values = has_gaps ? without(out, signal, 0) : signal;
     models.marginal.signals[i].scores = match_score(values);
     const Vector<Scalar> taps = prediction_error_filter<Scalar>(autocovariance.col(i), length);
     filters.col(i).head(taps.size()) = taps;
@@ -114,7 +133,7 @@ OutputModels fit_source_models(const Outputs& outputs) {
     temporal[i].taps = taps.template cast<Complex>();
     SignalRows errors = prediction_errors(signal, temporal[i].taps, outputs.held_outliers);
     temporal[i].follows_level = remove_level(errors);
-    if (has_gaps) errors = without_zeroed(errors);
+    if (has_gaps) errors = without(out, errors, kScoreHistory);
     const bool differs = temporal[i].follows_level || taps.size() > 1;
     temporal[i].scores = differs ? match_score(errors) : models.marginal.signals[i].scores;
   });
