@@ -23,6 +23,7 @@ constexpr int kDefaultMaxIter = 500;
 constexpr double kDefaultTol = 1e-4;
 // A straggler's change is at least this share of the largest.
 constexpr double kStragglerShare = 0.02;
+constexpr double kShortStep = 0.02;
 // With fewer signals, a step costs mostly the reading of the samples.
 constexpr Index kFewestForStragglers = 48;
 
@@ -83,6 +84,20 @@ class FixedPoint {
                                     : complete_basis<Scalar>(update.adjoint()).adjoint();
     changes_ = 1 - turn.diagonal().array().abs();
     w_.bottomRows(n) = multiply(turn, moving);
+    turn_ = turn * turn.diagonal().array().sign().conjugate().matrix().asDiagonal();
+  }
+
+  /// Along a flat valley, steps are short and nearly parallel. This repeats such a step twice, with
+  /// no pass. Only for symmetric steps, and a full one must follow.
+  void extrapolate() {
+    if (changes_.maxCoeff() > kShortStep) return;
+    // Rows change sign from step to step, so directions are compared in the frame of z.
+    const Matrix<Scalar> skew = turn_ - turn_.adjoint();
+    const Vector<Scalar> direction =
+        multiply<Scalar>(w_.adjoint(), multiply(skew, w_)).reshaped().normalized();
+    const Vector<Scalar> last = std::exchange(last_direction_, direction);
+    if (last.size() > 0 && std::real(direction.dot(last)) > 0.5)
+      w_ = multiply(turn_, multiply(turn_, w_));
   }
 
   /// Where only a few rows still moved much in the last step, steps those alone, which is cheap.
@@ -124,6 +139,9 @@ class FixedPoint {
   Eigen::VectorXd linear_;
   Matrix<Scalar> pseudo_covariance_;
   Eigen::VectorXd changes_;
+  /// The last step, less its changes of sign.
+  Matrix<Scalar> turn_;
+  Vector<Scalar> last_direction_;
   double contrast_ = 0;
 };
 
@@ -208,8 +226,10 @@ Solution<Scalar> fastica(const Problem<Scalar>& problem) {
   Index last_size = 0;
   const auto step = [&](const Samples& samples) {
     const bool same_samples = std::exchange(last_size, samples.size()) == samples.size();
-    if (same_samples && !has_start && !deflating && !samples.is_streamed())
-      point.hurry_stragglers(samples, tol);
+    if (same_samples && !has_start && !deflating) {
+      point.extrapolate();
+      if (!samples.is_streamed()) point.hurry_stragglers(samples, tol);
+    }
     point.step(samples);
     record(summary, samples, {point.contrast(), point.changes().maxCoeff()});
   };

@@ -1,7 +1,10 @@
 // Samples held as float32, in the order that the projection reads them.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 
 #include "kernels/products.hpp"
@@ -18,6 +21,16 @@ class SampleStore {
   SampleStore(Index rows, Index size)
       : rows_(rows), size_(size), memory_(round_up(size, kStrip) * rows * sizeof(float)) {
     if (size > 0) std::fill_n(strip_of(size - 1), rows * kStrip, 0.0F);
+  }
+
+  SampleStore(const SampleStore&) = delete;
+  SampleStore& operator=(const SampleStore&) = delete;
+  /// The allocator would keep a subsample's pages, beside the cache that follows it.
+  ~SampleStore() {
+    constexpr std::size_t kPage = 1 << 16;
+    if (memory_.size() < 16 * kPage) return;
+    const std::size_t lead = kPage - reinterpret_cast<std::uintptr_t>(memory_.as<char>()) % kPage;
+    madvise(memory_.as<char>() + lead, (memory_.size() - lead) / kPage * kPage, MADV_DONTNEED);
   }
 
   [[nodiscard]] Index rows() const { return rows_; }

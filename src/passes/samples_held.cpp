@@ -11,9 +11,9 @@ namespace {
 using kernels::kStrip;
 
 constexpr Index kLargestCache = Index{256} << 20;
-// From this size on, the cache of data in memory leaves out the last eighth. The cache and all
-// else that a fit needs then stay within one float32 copy of the data.
-constexpr Index kSmallestPartialCache = Index{8} << 20;
+// About what a fit needs besides. From this size on, the cache of data in memory leaves out as much
+// and a sixteenth more, so that the whole fit stays within one float32 copy of the data.
+constexpr Index kWorkingMemory = Index{8} << 20;
 // Raw samples are wider than held ones, so a subsample is fetched a batch at a time.
 constexpr Index kBatch = 2048;
 // Picking one value from memory costs about as much as this many flops.
@@ -70,8 +70,10 @@ Samples::Samples(const SignalRows& signals, bool is_complex, Execution& executio
 Samples Samples::cached() const {
   const Index bytes = count_ * rows() * static_cast<Index>(sizeof(float));
   if (store_ || source_->is_remote() || bytes > kLargestCache) return *this;
-  const bool partial = source_->in_memory() && bytes >= kSmallestPartialCache;
-  const Index held = partial ? count_ / 8 * 7 / kStrip * kStrip : count_;
+  const bool partial = source_->in_memory() && bytes >= kWorkingMemory;
+  const Index room = (bytes / 16 * 15 - kWorkingMemory) / (bytes / count_);
+  if (partial && room < count_ / 8) return *this;
+  const Index held = partial ? room / kStrip * kStrip : count_;
   Samples view = *this;
   view.store_ = std::make_shared<SampleStore>(rows(), held);
   view.store_first_ = 0;

@@ -14,7 +14,7 @@ using kernels::Rows;
 // Work between two polls of the progress callback, a thread.
 constexpr double kFlopsPerWave = 4e9;
 // Sums held for the chunks of one wave.
-constexpr Index kSumsPerWave = Index{1} << 18;
+constexpr Index kSumsPerWave = Index{1} << 17;
 // The most sums held for all threads together, unless two chunks' are more.
 constexpr Index kSumsInAll = Index{1} << 26;
 // Moving one value into a tile costs about as much as this many flops.
