@@ -12,7 +12,7 @@ using kernels::kStrip;
 
 constexpr Index kLargestCache = Index{256} << 20;
 // About what a fit needs besides. From this size on, the cache of data in memory leaves out as much
-// and a sixteenth more, so that the whole fit stays within one float32 copy of the data.
+// and an eighth more, so that the whole fit stays within one float32 copy of the data.
 constexpr Index kWorkingMemory = Index{8} << 20;
 // Raw samples are wider than held ones, so a subsample is fetched a batch at a time.
 constexpr Index kBatch = 2048;
@@ -71,7 +71,7 @@ Samples Samples::cached() const {
   const Index bytes = count_ * rows() * static_cast<Index>(sizeof(float));
   if (store_ || source_->is_remote() || bytes > kLargestCache) return *this;
   const bool partial = source_->in_memory() && bytes >= kWorkingMemory;
-  const Index room = (bytes / 16 * 15 - kWorkingMemory) / (bytes / count_);
+  const Index room = (bytes / 8 * 7 - kWorkingMemory) / (bytes / count_);
   if (partial && room < count_ / 8) return *this;
   const Index held = partial ? room / kStrip * kStrip : count_;
   Samples view = *this;

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <exception>
 #include <mutex>
+#include <string>
 #include <utility>
 
 #include "kernels/dispatch.hpp"
-#include "numeric/require.hpp"
 
 namespace unbraid {
 namespace {
@@ -31,7 +31,9 @@ Execution::Execution(int n_threads, ProgressCallback callback)
                                : omp_get_max_threads()),
       callback_(std::move(callback)),
       last_report_(std::chrono::steady_clock::now()) {
-  require(n_threads >= 0, "n_threads is ", n_threads, ", but must not be negative");
+  if (n_threads < 0)
+    throw std::invalid_argument("n_threads is " + std::to_string(n_threads) +
+                                ", but must not be negative");
   // Here a wrong UNBRAID_ISA is reported once, and not from inside a thread.
   kernels::active_isa();
 }

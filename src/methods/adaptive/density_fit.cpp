@@ -8,6 +8,9 @@ namespace {
 
 using kernels::kBins;
 
+// For signals of unit variance, so that the grid of a nearly empty one still reaches its spikes.
+constexpr double kLeastSpread = 0.05;
+
 /// The grid that resolves this histogram's signal best: centred between the quartiles, and scaled
 /// by their distance.
 BinGrid fitting_grid(const BinGrid& grid, std::span<const double> counts) {
@@ -19,7 +22,7 @@ BinGrid fitting_grid(const BinGrid& grid, std::span<const double> counts) {
   const double high = grid.edge(bin_of_share(0.75));
   // The grid must still reach nearly all samples, where most of them are tied.
   const double reach = grid.edge(bin_of_share(0.995)) - grid.edge(bin_of_share(0.005) - 1);
-  const double spread = std::max({high - low, reach / 30, 1e-5});
+  const double spread = std::max({high - low, reach / 30, kLeastSpread});
   return {(low + high) / 2, 2 / spread, grid.radial};
 }
 
