@@ -1,5 +1,7 @@
 #include "methods/adaptive/source_models.hpp"
 
+#include "numeric/aligning_turn.hpp"
+
 namespace unbraid {
 
 SourceModels::SourceModels(Index n_sources, bool is_complex) : is_complex_(is_complex) {
@@ -40,18 +42,7 @@ Vector<Complex> aligning_phases(const Samples& sources, std::uint64_t seed) {
   const SignalRows y = sources.subsample(4096, seed).collect();
   Vector<Complex> phases(sources.n_signals());
   for (Index i = 0; i < phases.size(); ++i) {
-    double power = 0;
-    Complex second = 0;
-    Complex fourth = 0;
-    for (Index t = 0; t < y.cols(); ++t) {
-      const Complex value(y(2 * i, t), y(2 * i + 1, t));
-      power += std::norm(value);
-      second += value * value;
-      fourth += value * value * value * value;
-    }
-    // An elongated source lies along an axis; a square constellation has E[y⁴] < 0.
-    const bool elongated = std::abs(second) > 0.2 * power;
-    phases(i) = std::polar(1.0, elongated ? -std::arg(second) / 2 : -std::arg(-fourth) / 4);
+    phases(i) = aligning_turn(y.row(2 * i), y.row(2 * i + 1));
   }
   return phases;
 }

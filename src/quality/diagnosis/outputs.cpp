@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "numeric/aligning_turn.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
 #include "quality/diagnosis/outliers.hpp"
@@ -52,21 +53,6 @@ SignalRows held_part(const Samples& all) {
   return (2 * all.size() > 3 * count ? all.subsample(count, 0, count / kRuns) : all).collect();
 }
 
-// Puts the long axis of a non-circular signal on the real one, and a square one's sides along both.
-Complex aligning_turn(const Eigen::Ref<const SignalRows>& parts) {
-  Complex second = 0;
-  Complex fourth = 0;
-  for (Index t = 0; t < parts.cols(); ++t) {
-    const double re = parts(0, t);
-    const double im = parts(1, t);
-    const Complex square(re * re - im * im, 2 * re * im);
-    second += square;
-    fourth += square * square;
-  }
-  const bool is_long = std::abs(second) > 0.2 * parts.squaredNorm();
-  return std::polar(1.0, is_long ? -std::arg(second) / 2 : -std::arg(-fourth) / 4);
-}
-
 // Makes one signal factor · (signal − offset), with the outliers left at zero.
 template <class Scalar>
 std::pair<Scalar, Scalar> standardise_held(Eigen::Ref<SignalRows> parts,
@@ -84,7 +70,7 @@ std::pair<Scalar, Scalar> standardise_held(Eigen::Ref<SignalRows> parts,
   const float scale = energy > 0 ? std::sqrt(count / energy) : 1;
   parts *= scale;
   if constexpr (kIsComplex<Scalar>) {
-    const Complex turn = aligning_turn(parts);
+    const Complex turn = aligning_turn(parts.row(0), parts.row(1));
     const auto [c, s] = std::pair<float, float>(turn.real(), turn.imag());
     const Eigen::RowVectorXf real = parts.row(0);
     parts.row(0) = c * real - s * parts.row(1);
