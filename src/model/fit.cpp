@@ -8,6 +8,7 @@
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
 #include "whitening/data_checks.hpp"
+#include "whitening/pauses.hpp"
 #include "whitening/signal_space.hpp"
 #include "whitening/silence.hpp"
 #include "whitening/whitening.hpp"
@@ -17,6 +18,8 @@ namespace {
 
 // Of the Gram matrix of unit rows: below this, some rows are combinations of the others.
 constexpr double kSingularStart = 1e-13;
+// Two fits found the same sources if their components share this much of their power: 15 dB.
+constexpr double kSameSources = 0.97;
 
 Method chosen_method(const Options& options) {
   if (options.method != Method::automatic) return options.method;
@@ -111,6 +114,24 @@ BasicModel<Scalar> separate(const SampleStream& x, Method method, const Options&
   return assemble(run_method(method, problem), whitening, options.constraints);
 }
 
+// Only separated outputs show whether their pauses are shared. Says whether `model` changed.
+template <class Scalar>
+bool refit_without_pauses(BasicModel<Scalar>& model, const SampleStream& x, Options options,
+                          Execution& execution) {
+  const auto loud = without_pauses(x, model.components, execution);
+  if (!loud) return false;
+  options.n_components = model.components.rows();
+  BasicModel<Scalar> refit = separate<Scalar>(*loud, Method::adaptive, options, execution);
+  // A loud minority with sources of its own is a disturbance, and the rest is the recording.
+  const Eigen::MatrixXd shares =
+      multiply(refit.components, model.mixing).rowwise().normalized().cwiseAbs2();
+  if (2 * loud->n_samples() < x.n_samples() && shares.rowwise().maxCoeff().mean() < kSameSources) {
+    return false;
+  }
+  model = std::move(refit);
+  return true;
+}
+
 // The same components, with the mean, the scales, the patterns and the order that `x` gives them.
 template <class Scalar>
 BasicModel<Scalar> restated(BasicModel<Scalar> model, const SampleStream& x, Execution& execution) {
@@ -130,8 +151,11 @@ BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& option
   const bool fits_densities = method == Method::adaptive || method == Method::temporal;
   const auto sounding =
       fits_densities && options.whiten ? without_silence<Scalar>(x, execution) : nullptr;
-  BasicModel<Scalar> model = separate<Scalar>(sounding ? *sounding : x, method, options, execution);
-  if (sounding) model = restated(std::move(model), x, execution);
+  const SampleStream& heard = sounding ? *sounding : x;
+  BasicModel<Scalar> model = separate<Scalar>(heard, method, options, execution);
+  const bool refitted = method == Method::adaptive && options.whiten &&
+                        refit_without_pauses(model, heard, options, execution);
+  if (sounding || refitted) model = restated(std::move(model), x, execution);
   model.method = method;
   model.n_samples = x.n_samples();
   return model;

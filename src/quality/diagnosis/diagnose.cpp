@@ -6,6 +6,7 @@
 #include "quality/diagnosis/dependence.hpp"
 #include "quality/diagnosis/findings.hpp"
 #include "whitening/data_checks.hpp"
+#include "whitening/pauses.hpp"
 #include "whitening/silence.hpp"
 
 namespace unbraid {
@@ -34,7 +35,10 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
   Execution execution(options.n_threads, options.progress);
   execution.begin("diagnosing");
   const auto sounding = without_silence<Scalar>(x, execution);
-  const SampleStream& judged = sounding ? *sounding : x;
+  const SampleStream& heard = sounding ? *sounding : x;
+  const auto loud = without_pauses(heard, unmixing, execution);
+  // A loud minority may be a disturbance, and the rest the recording.
+  const SampleStream& judged = loud && 2 * loud->n_samples() >= heard.n_samples() ? *loud : heard;
   const Outputs outputs = prepare_outputs(unmixing, judged, execution);
   Dependence dependence = find_dependence<Scalar>(outputs);
   Separation separation;
