@@ -147,6 +147,28 @@ def test_outliers_are_named_and_do_not_mislead(length):
         assert np.median(np.abs(errors)) < 5
 
 
+def beside_a_cauchy_source(seed):
+    rng = default_rng(seed)
+    others = [rng.lognormal(0, 1.2, 15_000), rng.beta(0.5, 2, 15_000), rng.uniform(size=15_000)]
+    return np.column_stack([rng.standard_cauchy(15_000), *others, rng.laplace(size=15_000)])
+
+
+@pytest.mark.parametrize("victim", [1, 2, 3, 4])
+def test_the_peaks_of_a_heavy_tail_leak_too(victim):
+    sources = beside_a_cauchy_source(0)
+    sources[77, 0] = 1e6
+    gain = np.eye(5)
+    gain[victim, 0] = 0.25
+    expected = unbraid.diagnose(gain, standardised(sources)).expected_sir_db
+    assert expected[victim] == pytest.approx(12, abs=4)
+
+
+def test_a_heavy_tail_raises_no_false_alarm():
+    for seed in range(20):
+        sources = standardised(beside_a_cauchy_source(seed))
+        assert unbraid.diagnose(np.eye(5), sources).expected_sir_db.min() > 20
+
+
 def test_a_subset_counts_the_sources_that_were_left_out():
     X, mixing, _ = mix(datasets.laplace(8, 20_000))
     gain = np.eye(8)[:2]

@@ -26,7 +26,8 @@ ArrayXXd by_signal(const Eigen::MatrixXd& rows, Index parts, Index part, double 
 // imaginary parts, and P_i = E[φ_i conj(y_i)].
 class PairSolver {
  public:
-  PairSolver(const ScoreProducts& total, const ScoreSet& scores, Index part)
+  PairSolver(const ScoreProducts& total, const ScoreSet& scores, const HeavyTails& tails,
+             Index part)
       : parts_(total.products.rows() / std::ssize(scores.signals)), part_(part) {
     const auto curvature = [&](const Eigen::MatrixXd& sums) -> ArrayXXd {
       return by_signal(sums / total.count, parts_, part, 1) * scores.filtered_variances.array();
@@ -35,7 +36,18 @@ class PairSolver {
     // A shift of output i would only move its score along. That matters in a pause that all share.
     const Eigen::MatrixXd shifts =
         total.slopes.cwiseMax(1).cwiseInverse().asDiagonal() * total.tilts.cwiseAbs2();
-    const ArrayXXd h = curvature(total.curvatures - shifts).max(independent.min(1.0) / 2);
+    ArrayXXd h = curvature(total.curvatures - shifts);
+    // Shared loudness lowers all of a row. Where one entry is as for independent sources, a
+    // negative one is only noise.
+    ArrayXXd margins = h - independent / 2;
+    margins.matrix().diagonal().setZero();
+    for (Index i = 0; i < h.rows(); ++i) {
+      if (margins.row(i).maxCoeff() <= 0) continue;
+      h.row(i) = (h.row(i) < 0).select(kLeastCurvature * independent.row(i), h.row(i));
+    }
+    h = h.max(independent.min(1.0) / 2);
+    // Against a heavy tail the sum is ψ′ at a few peaks, and can have any sign.
+    for (const Index j : tails.signals) h.col(j) = h.col(j).max(independent.col(j) / 2);
     const Eigen::VectorXd own =
         by_signal(total.products / total.count, parts_, 0, -1).matrix().diagonal();
     const ArrayXXd coupling = own * own.transpose();
@@ -121,7 +133,7 @@ NewtonStep newton_step(const Outputs& outputs, const ScoreSet& scores) {
       is_whole ? std::ssize(outputs.held_outliers) : static_cast<Index>(whole.n_outliers)};
   const double unbiased = static_cast<double>(n_blocks) / static_cast<double>(n_blocks - 1);
   for (Index part = 0; part < outputs.all.rows() / n; ++part) {
-    const PairSolver solver(total, scores, part);
+    const PairSolver solver(total, scores, outputs.heavy_tails, part);
     result.squared_step.array() += solver.step(gradient).square();
     for (const ScoreProducts& block : blocks) {
       const Eigen::MatrixXd deviation = block.products - block.count / total.count * total.products;

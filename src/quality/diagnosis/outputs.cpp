@@ -105,6 +105,7 @@ Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
 
   Eigen::VectorXd limits = outlier_limits(held, kParts, execution);
   std::vector<Index> outliers = outliers_of(held, limits);
+  HeavyTails heavy_tails = find_heavy_tails(held, kParts, outliers, raw.size());
   Vector<Scalar> factors(n);
   Vector<Scalar> offsets(n);
   execution.for_each(n, 30 * static_cast<double>(held.size()), [&](Index i) {
@@ -124,6 +125,7 @@ Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
           std::move(held),
           std::move(outliers),
           std::move(limits),
+          std::move(heavy_tails),
           k,
           is_reduced};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/samples.hpp"
+#include "quality/diagnosis/heavy_tails.hpp"
 
 namespace unbraid {
 
@@ -15,6 +16,7 @@ struct Outputs {
   std::vector<Index> held_outliers;
   /// A sample is an outlier where any row exceeds its limit.
   Eigen::VectorXd limits;
+  HeavyTails heavy_tails;
   Index n_components = 0;
   /// Whether the components span just the leading principal components. The fit then never searched
   /// the rest of the space, whose sampling noise cannot have reached them.

@@ -95,6 +95,15 @@ Separation estimate_separation(const Outputs& outputs, const Origin& origin,
   certain(gaussian, gaussian).setZero();
   floors.back() = floors.back().cwiseMax(certain);
   separation.certain_leaks = certain;
+  // The steps measure leakage without the outliers, which hold most of a heavy tail's power.
+  const HeavyTails& tails = outputs.heavy_tails;
+  for (const Index j : tails.signals) {
+    if (j >= k || tails.gains(j) == 1) continue;
+    const Eigen::VectorXd leaks =
+        (tails.gains(j) * certain.col(j).cwiseQuotient(tails.gains.head(k)))
+            .cwiseMax(tails.leaks.col(j).head(k));
+    for (Eigen::MatrixXd& floor : floors) floor.col(j) = floor.col(j).cwiseMax(leaks);
+  }
 
   for (const Index i : gaussian) {
     bool is_blend = false;
