@@ -32,7 +32,8 @@ bool has_heavy_tail(const Eigen::Ref<const Eigen::RowVectorXf>& row) {
 HeavyTails find_heavy_tails(const SignalRows& held, Index parts, const std::vector<Index>& outliers,
                             Index n_samples) {
   const Index n = held.rows() / parts;
-  HeavyTails tails{{}, Eigen::VectorXd::Ones(n), Eigen::MatrixXd::Zero(n, n)};
+  HeavyTails tails{
+      {}, Eigen::VectorXd::Ones(n), Eigen::MatrixXd::Zero(n, n), Eigen::MatrixXd::Zero(n, n)};
   for (Index i = 0; i < n; ++i) {
     if (has_heavy_tail(held.row(parts * i))) tails.signals.push_back(i);
   }
@@ -52,15 +53,19 @@ HeavyTails find_heavy_tails(const SignalRows& held, Index parts, const std::vect
     energy(i) = sizes.square().sum() + 1e-12;
     reach(i) = quantile(sizes, kUsualShare);
   }
+  const auto count = static_cast<double>(n_samples);
   for (const auto& peak : peaks.colwise()) {
     for (const Index j : tails.signals) {
       if (peak(j) * peak(j) < kOwnShare * peak.squaredNorm()) continue;
       tails.gains(j) += peak(j) * peak(j) / energy(j);
-      // What another signal does there beyond its own reach is a leak.
-      tails.leaks.col(j) += (peak - reach).cwiseMax(0).cwiseAbs2() / static_cast<double>(n_samples);
+      // Another signal's value there is the leak plus a value of its own.
+      tails.least_leaks.col(j) += (peak - reach).cwiseMax(0).cwiseAbs2() / count;
+      tails.most_leaks.col(j) +=
+          (peak.cwiseAbs2() + energy / static_cast<double>(held.cols())) / count;
     }
   }
-  tails.leaks.diagonal().setZero();
+  tails.least_leaks.diagonal().setZero();
+  tails.most_leaks.diagonal().setZero();
   return tails;
 }
 

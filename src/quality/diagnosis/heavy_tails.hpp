@@ -12,8 +12,8 @@ struct HeavyTails {
   std::vector<Index> signals;
   /// Each signal's power with its own peaks, over its power without any outlier.
   Eigen::VectorXd gains;
-  /// Entry (i, j) is the least power of signal j in signal i that those peaks show.
-  Eigen::MatrixXd leaks;
+  /// Entry (i, j) is the least power of signal j in signal i that those peaks show, and the most.
+  Eigen::MatrixXd least_leaks, most_leaks;
 };
 
 /// `held` is part of `n_samples` samples of signals with unit variance, each of `parts` rows.

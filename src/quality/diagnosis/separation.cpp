@@ -48,6 +48,13 @@ Eigen::MatrixXd certain_leaks(const NewtonStep& step) {
   return (step.squared_step.cwiseSqrt() - 3 * step.variance.cwiseSqrt()).cwiseMax(0).cwiseAbs2();
 }
 
+// A step measures leakage without the outliers, which hold most of a heavy tail's power.
+Eigen::MatrixXd peak_leaks(const NewtonStep& step, const HeavyTails& tails) {
+  const Eigen::MatrixXd scaled = tails.gains.cwiseInverse().asDiagonal() *
+                                 (step.squared_step + step.variance) * tails.gains.asDiagonal();
+  return scaled.cwiseMin(tails.most_leaks).cwiseMax(tails.least_leaks);
+}
+
 // The median of Σ_j (step² + variance · χ²₁) over the sources j of component i.
 double typical_leak(const NewtonStep& step, Index i, const Outputs& outputs,
                     const Eigen::MatrixXd& floors) {
@@ -95,14 +102,8 @@ Separation estimate_separation(const Outputs& outputs, const Origin& origin,
   certain(gaussian, gaussian).setZero();
   floors.back() = floors.back().cwiseMax(certain);
   separation.certain_leaks = certain;
-  // The steps measure leakage without the outliers, which hold most of a heavy tail's power.
-  const HeavyTails& tails = outputs.heavy_tails;
-  for (const Index j : tails.signals) {
-    if (j >= k || tails.gains(j) == 1) continue;
-    const Eigen::VectorXd leaks =
-        (tails.gains(j) * certain.col(j).cwiseQuotient(tails.gains.head(k)))
-            .cwiseMax(tails.leaks.col(j).head(k));
-    for (Eigen::MatrixXd& floor : floors) floor.col(j) = floor.col(j).cwiseMax(leaks);
+  for (std::size_t s = 0; s < steps.size(); ++s) {
+    floors[s] = floors[s].cwiseMax(peak_leaks(steps[s], outputs.heavy_tails).topLeftCorner(k, k));
   }
 
   for (const Index i : gaussian) {
