@@ -50,8 +50,7 @@ Eigen::MatrixXd certain_leaks(const NewtonStep& step) {
 
 // A step measures leakage without the outliers, which hold most of a heavy tail's power.
 Eigen::MatrixXd peak_leaks(const NewtonStep& step, const HeavyTails& tails) {
-  const Eigen::MatrixXd scaled = tails.gains.cwiseInverse().asDiagonal() *
-                                 (step.squared_step + step.variance) * tails.gains.asDiagonal();
+  const Eigen::MatrixXd scaled = (step.squared_step + step.variance) * tails.gains.asDiagonal();
   return scaled.cwiseMin(tails.most_leaks).cwiseMax(tails.least_leaks);
 }
 
@@ -91,6 +90,11 @@ Separation estimate_separation(const Outputs& outputs, const Origin& origin,
   const OutputModels models = fit_source_models<Scalar>(outputs);
   std::vector<NewtonStep> steps = {newton_step(outputs, models.marginal)};
   if (models.temporal) steps.push_back(newton_step(outputs, *models.temporal));
+  // An output's own peaks add to its power, and nothing to its leakage.
+  for (NewtonStep& step : steps) {
+    step.squared_step.array().colwise() /= outputs.heavy_tails.gains.array();
+    step.variance.array().colwise() /= outputs.heavy_tails.gains.array();
+  }
   Separation separation{Eigen::VectorXd(k), Eigen::VectorXd(k), {}, {}, steps[0].n_outliers};
 
   // Sharp scores saturate, so a large leak can hide from the temporal step. A marginal step that
