@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.signal import lfilter
+
 from unbraid.constraints import Band, Pattern, Reference
 
 METHODS = ["adaptive", "nlexp", "jade", "jade-ae", "fastica", "infomax", "sobi", "temporal"]
