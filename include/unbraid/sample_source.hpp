@@ -14,11 +14,10 @@ namespace unbraid {
 enum class SampleType { float32, float64, complex64, complex128 };
 
 template <SampleScalar Scalar>
-inline constexpr SampleType kSampleType =
-    std::same_as<Scalar, float>     ? SampleType::float32
-    : std::same_as<Scalar, double>  ? SampleType::float64
-    : std::same_as<Scalar, Complex> ? SampleType::complex128
-                                    : SampleType::complex64;
+inline constexpr SampleType kSampleType = std::same_as<Scalar, float>     ? SampleType::float32
+                                          : std::same_as<Scalar, double>  ? SampleType::float64
+                                          : std::same_as<Scalar, Complex> ? SampleType::complex128
+                                                                          : SampleType::complex64;
 
 /// Samples × channels in memory. Strides count elements and may be negative.
 template <class Memory>
@@ -35,9 +34,8 @@ struct StridedBlock {
   /// Refers to a matrix, map or block, which must outlive the result.
   template <class Dense>
   static StridedBlock view(Dense& x) {
-    return {x.data(),      kSampleType<typename Dense::Scalar>,
-            x.rows(),      x.cols(),
-            x.rowStride(), x.colStride()};
+    return {x.data(),     kSampleType<typename Dense::Scalar>, x.rows(), x.cols(), x.rowStride(),
+            x.colStride()};
   }
 
   /// Takes over a matrix.
