@@ -45,5 +45,5 @@ def mne_infomax(X: Array) -> Array:
     variances, axes = np.linalg.eigh(np.cov(centred.T))
     whitening = (axes / np.sqrt(variances)).T
     return np.asarray(
-        infomax(centred @ whitening.T, extended=True, random_state=0, verbose="error") @ whitening
+        infomax(centred @ whitening.T, extended=True, rng=0, verbose="error") @ whitening
     )
