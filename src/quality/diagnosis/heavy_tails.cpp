@@ -20,7 +20,9 @@ float quantile(Eigen::Ref<Eigen::ArrayXf> values, double share) {
 
 // About the median, since the peaks carry the mean away.
 bool has_heavy_tail(const Eigen::Ref<const Eigen::RowVectorXf>& row) {
-  Eigen::ArrayXf values = row(Eigen::seq(0, row.size() - 1, (row.size() / 1024 + 1) | 1));
+  const Index step = (row.size() / 1024 + 1) | 1;
+  Eigen::ArrayXf values((row.size() + step - 1) / step);
+  for (Index k = 0; k < values.size(); ++k) values(k) = row(k * step);
   const float median = quantile(values, 0.5);
   values = (values - median).abs();
   const float tenth = quantile(values, 0.9);
