@@ -76,7 +76,8 @@ std::vector<bool> left_out(const Outputs& outputs) {
   for (Index t = 0; t + kSpan <= held.cols(); t += kSpan) {
     const auto is_quiet = [&](const auto& row) { return row.cwiseAbs().maxCoeff() < kPauseLevel; };
     const auto span = held.middleCols(t, kSpan);
-    if (std::all_of(span.rowwise().begin(), span.rowwise().end(), is_quiet)) {
+    const auto rows = span.rowwise();
+    if (std::all_of(rows.begin(), rows.end(), is_quiet)) {
       std::fill_n(out.begin() + t, kSpan, true);
     }
   }
