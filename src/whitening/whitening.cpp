@@ -31,7 +31,8 @@ Eigen::VectorXd unit_weights(const Eigen::VectorXd& deviation) {
     const std::vector<Index> group(first, last);
     const double share = static_cast<double>(group.size()) / static_cast<double>(order.size());
     const Eigen::VectorXd members = deviation(group);
-    weights(group).setConstant(std::sqrt(share) / members.stableNorm());
+    // Not stableNorm, whose buffer is less aligned than it asserts under EIGEN_MAX_ALIGN_BYTES=64.
+    weights(group).setConstant(std::sqrt(share) / members.blueNorm());
     first = last;
   }
   return weights;
