@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/products.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/fourier.hpp"
+#include "numeric/inner_products.hpp"
 
 namespace unbraid {
 namespace {
@@ -106,26 +106,6 @@ SignalRows power_spectra(const std::vector<Series>& series, Index length, Execut
   return power;
 }
 
-// Rows [first, last) times rows [0, last).
-Eigen::MatrixXd overlaps(const SignalRows& power, Index first, Index last,
-                         const Execution& execution) {
-  constexpr Index kSpan = 512;
-  constexpr Index kRowsPerTask = 48;
-  const auto& products = kernels::active<kernels::ProductKernels<float>>();
-  const Index stride = power.cols();
-  Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(last - first, last);
-  const double flops = 2 * static_cast<double>(sums.size() * stride);
-  execution.for_each((last + kRowsPerTask - 1) / kRowsPerTask, flops, [&](Index task) {
-    const Index row = task * kRowsPerTask;
-    for (Index k = 0; k < stride; k += kSpan) {
-      products.add_outer({&power(row, k), stride, std::min(kRowsPerTask, last - row)},
-                         {&power(first, k), stride, last - first}, std::min(kSpan, stride - k),
-                         &sums(0, row), sums.rows());
-    }
-  });
-  return sums;
-}
-
 }  // namespace
 
 PairLaws::PairLaws(const std::vector<CellCodes>& signals, Execution& execution) {
@@ -145,10 +125,13 @@ PairLaws::PairLaws(const std::vector<CellCodes>& signals, Execution& execution) 
   const SignalRows power = power_spectra(series, signals[0].n_samples(), execution);
 
   constexpr Index kSignalsAtOnce = 8;
+  constexpr Index kFrequenciesAtOnce = 512;
   for (Index first = 0; first < n; first += kSignalsAtOnce) {
     const Index last = std::min(n, first + kSignalsAtOnce);
     if (starts[first] == starts[last]) continue;
-    const Eigen::MatrixXd weights = overlaps(power, starts[first], starts[last], execution);
+    const Eigen::MatrixXd weights =
+        inner_products(power.middleRows(starts[first], starts[last] - starts[first]),
+                       power.topRows(starts[last]), kFrequenciesAtOnce, execution);
     for (Index i = first; i < last; ++i) {
       for (Index j = 0; j < i; ++j) {
         if (modes[i].values.size() == 0 || modes[j].values.size() == 0) continue;

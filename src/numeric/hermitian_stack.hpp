@@ -87,8 +87,11 @@ class HermitianStack {
   [[nodiscard]] Real* row(Index i, Index j, int part = 0) const {
     return row(Packing<Scalar>::position(i, j) + part);
   }
-  [[nodiscard]] kernels::Rows<const Real> rows() const {
-    return {row(0), stride_, Packing<Scalar>::count(size_)};
+  /// Values × matrices, the padding included.
+  [[nodiscard]] auto rows() const {
+    using Values = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+    return Eigen::Map<const Values, 0, Eigen::OuterStride<>>(row(0), Packing<Scalar>::count(size_),
+                                                             length_, stride_);
   }
 
  private:

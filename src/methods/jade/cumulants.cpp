@@ -2,8 +2,8 @@
 // R holds E[z zᵀ] as well as E[z zᴴ], so non-circular sources need no term of their own.
 #include "methods/jade/cumulants.hpp"
 
-#include "kernels/products.hpp"
 #include "numeric/dense.hpp"
+#include "numeric/inner_products.hpp"
 #include "passes/scalar_rows.hpp"
 #include "passes/sums/covariance.hpp"
 #include "passes/sums/cube_moments.hpp"
@@ -96,22 +96,12 @@ std::vector<Matrix<Scalar>> Cumulants<Scalar>::by_tensor(
     const std::vector<Matrix<Scalar>>& inputs) const {
   const Index count = std::ssize(inputs);
   const Index length = tensor_->length();
-  const auto tensor = tensor_->rows();
   Eigen::MatrixXf coordinates = Eigen::MatrixXf::Zero(length, count);
   for (Index k = 0; k < count; ++k) {
     Packing<Scalar>::write_coordinates(inputs[k], coordinates.col(k).data());
   }
-  Eigen::MatrixXd values = Eigen::MatrixXd::Zero(tensor.count, count);
-  constexpr Index kRowsPerTask = 96;
-  const Index n_tasks = (tensor.count + kRowsPerTask - 1) / kRowsPerTask;
-  samples_.execution().for_each(
-      n_tasks, 2 * static_cast<double>(values.size() * length), [&](Index task) {
-        const Index first = task * kRowsPerTask;
-        kernels::active<kernels::ProductKernels<float>>().add_outer(
-            {coordinates.data(), length, count},
-            {tensor_->row(first), tensor.stride, std::min(kRowsPerTask, tensor.count - first)},
-            length, values.data() + first, tensor.count);
-      });
+  const Eigen::MatrixXd values =
+      inner_products(tensor_->rows(), coordinates.transpose(), length, samples_.execution());
   std::vector<Matrix<Scalar>> results;
   for (Index k = 0; k < count; ++k) {
     results.push_back(Packing<Scalar>::from_values(tensor_->size(), values.col(k).data()));
