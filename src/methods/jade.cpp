@@ -3,23 +3,13 @@
 #include "methods/jade.hpp"
 
 #include "methods/jade/cumulant_matrices.hpp"
-#include "numeric/dense.hpp"
-#include "numeric/joint_diagonalisation.hpp"
+#include "methods/joint_rotation.hpp"
 
 namespace unbraid {
 
 template <class Scalar>
 Solution<Scalar> jade(const Problem<Scalar>& problem) {
-  Execution& execution = problem.samples.execution();
-  const bool has_start = problem.start.size() > 0;
-  const Matrix<Scalar> start = has_start ? orthonormalise_rows(problem.start) : Matrix<Scalar>();
-  execution.begin("cumulants");
-  auto stack =
-      cumulant_matrices<Scalar>(has_start ? problem.samples.projected(start) : problem.samples);
-
-  execution.begin("rotating");
-  const auto joint = joint_diagonalise(stack, JacobiOptions::of(problem.options), execution);
-  return {has_start ? multiply(joint.rotation, start) : joint.rotation, joint.summary};
+  return joint_rotation(problem, "cumulants", cumulant_matrices<Scalar>);
 }
 
 template <class Scalar>

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "numeric/dense.hpp"
-#include "numeric/joint_diagonalisation.hpp"
+#include "methods/joint_rotation.hpp"
 #include "numeric/require.hpp"
 #include "passes/sums/lagged_covariance.hpp"
 
@@ -32,34 +31,14 @@ std::vector<int> checked_lags(const SobiOptions& options, Index n_samples) {
   return options.lags.empty() ? default_lags(n_samples) : options.lags;
 }
 
-/// R + Rᴴ and, if complex, i (R − Rᴴ), which alone tells a frequency from its negative.
-template <class Scalar>
-std::vector<Matrix<Scalar>> hermitian_parts(const std::vector<Matrix<Scalar>>& matrices) {
-  std::vector<Matrix<Scalar>> parts;
-  for (const Matrix<Scalar>& matrix : matrices) {
-    parts.emplace_back((matrix + matrix.adjoint()) / 2);
-    if constexpr (kIsComplex<Scalar>) {
-      parts.emplace_back((matrix - matrix.adjoint()) * Complex(0, 0.5));
-    }
-  }
-  return parts;
-}
-
 }  // namespace
 
 template <class Scalar>
 Solution<Scalar> sobi(const Problem<Scalar>& problem) {
   const std::vector<int> lags = checked_lags(problem.options.sobi, problem.samples.size());
-  Execution& execution = problem.samples.execution();
-  const bool has_start = problem.start.size() > 0;
-  const Matrix<Scalar> start = has_start ? orthonormalise_rows(problem.start) : Matrix<Scalar>();
-  execution.begin("lagged covariances");
-  const auto parts = hermitian_parts(lagged_covariances<Scalar>(
-      has_start ? problem.samples.projected(start) : problem.samples, lags));
-
-  execution.begin("rotating");
-  const auto found = joint_diagonalise(parts, JacobiOptions::of(problem.options), execution);
-  return {has_start ? multiply(found.rotation, start) : found.rotation, found.summary};
+  return joint_rotation(problem, "lagged covariances", [&](const Samples& samples) {
+    return hermitian_parts(lagged_covariances<Scalar>(samples, lags));
+  });
 }
 
 template Solution<double> sobi(const Problem<double>&);

@@ -1,7 +1,7 @@
 // The unitary matrix that makes a set of Hermitian matrices as diagonal as possible.
 #pragma once
 
-#include <unbraid/options.hpp>
+#include <unbraid/progress.hpp>
 #include <unbraid/types.hpp>
 #include <vector>
 
@@ -16,11 +16,6 @@ struct JacobiOptions {
   int max_sweeps = 500;
   /// Whether each sweep counts as an iteration for the progress callback.
   bool report = true;
-
-  static JacobiOptions of(const Options& options) {
-    const JacobiOptions defaults{};
-    return {options.tol.value_or(defaults.tol), options.max_iter.value_or(defaults.max_sweeps)};
-  }
 };
 
 template <class Scalar>
@@ -41,5 +36,19 @@ JointDiagonalisation<Scalar> joint_diagonalise(HermitianStack<Scalar, Real>& sta
 template <class Scalar>
 JointDiagonalisation<Scalar> joint_diagonalise(const std::vector<Matrix<Scalar>>& matrices,
                                                const JacobiOptions& options, Execution& execution);
+
+/// For each R, half of R + Rᴴ and, if complex, of i (R − Rᴴ). Of a lagged covariance, only the
+/// latter tells a frequency from its negative.
+template <class Scalar>
+std::vector<Matrix<Scalar>> hermitian_parts(const std::vector<Matrix<Scalar>>& matrices) {
+  std::vector<Matrix<Scalar>> parts;
+  for (const Matrix<Scalar>& matrix : matrices) {
+    parts.emplace_back((matrix + matrix.adjoint()) / 2);
+    if constexpr (kIsComplex<Scalar>) {
+      parts.emplace_back((matrix - matrix.adjoint()) * Complex(0, 0.5));
+    }
+  }
+  return parts;
+}
 
 }  // namespace unbraid

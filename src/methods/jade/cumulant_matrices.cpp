@@ -25,6 +25,18 @@ double tensor_bytes(Index n_signals) {
          kCopiesOfSums * FourthMoments::count(kRowsPerSignal<Scalar> * n_signals) * sizeof(double);
 }
 
+template <class Scalar>
+void require_tensor_fits(Index n_signals) {
+  if (tensor_bytes<Scalar>(n_signals) <= kMemoryLimit) return;
+  Index most = 1;
+  while (tensor_bytes<Scalar>(most + 1) <= kMemoryLimit) ++most;
+  refuse("the fourth-order cumulants of ", n_signals, " components need ",
+         std::ceil(10 * tensor_bytes<Scalar>(n_signals) / kGibibyte) / 10,
+         " GiB of memory, and the limit is ", kMemoryLimit / kGibibyte,
+         " GiB. Set n_components to at most ", most,
+         " (or to \"mdl\"), extract a few sources with constraints, or use method \"fastica\"");
+}
+
 // A value of z zᴴ as a signed sum of products of two real rows.
 template <class Scalar>
 struct Product {
@@ -59,7 +71,7 @@ std::vector<Product<Scalar>> products_of_rows(Index n_signals) {
 // terms that non-circular sources need come with them.
 template <class Scalar>
 CumulantMatrices<Scalar> cumulant_matrices(const Samples& samples) {
-  require_cumulant_matrices_fit<Scalar>(samples.n_signals());
+  require_tensor_fits<Scalar>(samples.n_signals());
   const FourthMoments moments(samples);
   const auto products = products_of_rows<Scalar>(samples.n_signals());
   const auto count = static_cast<Index>(products.size());
@@ -79,28 +91,7 @@ CumulantMatrices<Scalar> cumulant_matrices(const Samples& samples) {
   return stack;
 }
 
-template <class Scalar>
-bool cumulant_matrices_fit(Index n_signals) {
-  return tensor_bytes<Scalar>(n_signals) <= kMemoryLimit;
-}
-
-template <class Scalar>
-void require_cumulant_matrices_fit(Index n_signals) {
-  if (cumulant_matrices_fit<Scalar>(n_signals)) return;
-  Index most = 1;
-  while (cumulant_matrices_fit<Scalar>(most + 1)) ++most;
-  refuse("the fourth-order cumulants of ", n_signals, " components need ",
-         std::ceil(10 * tensor_bytes<Scalar>(n_signals) / kGibibyte) / 10,
-         " GiB of memory, and the limit is ", kMemoryLimit / kGibibyte,
-         " GiB. Set n_components to at most ", most,
-         " (or to \"mdl\"), extract a few sources with constraints, or use method \"fastica\"");
-}
-
 template CumulantMatrices<double> cumulant_matrices<double>(const Samples&);
 template CumulantMatrices<Complex> cumulant_matrices<Complex>(const Samples&);
-template bool cumulant_matrices_fit<double>(Index);
-template bool cumulant_matrices_fit<Complex>(Index);
-template void require_cumulant_matrices_fit<double>(Index);
-template void require_cumulant_matrices_fit<Complex>(Index);
 
 }  // namespace unbraid

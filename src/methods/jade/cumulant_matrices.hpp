@@ -10,15 +10,8 @@ template <class Scalar>
 using CumulantMatrices = HermitianStack<Scalar, float>;
 
 /// Q(B) for each B of `Packing`'s orthonormal basis, where Q(B) = cum(z, zᴴ, zᴴ B z).
+/// Refuses more signals than the memory allowed for the tensor holds.
 template <class Scalar>
 CumulantMatrices<Scalar> cumulant_matrices(const Samples& samples);
-
-/// Whether the tensor of so many signals stays within the memory allowed for it.
-template <class Scalar>
-bool cumulant_matrices_fit(Index n_signals);
-
-/// Throws std::invalid_argument, with the ways out, unless it does.
-template <class Scalar>
-void require_cumulant_matrices_fit(Index n_signals);
 
 }  // namespace unbraid

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "methods/joint_rotation.hpp"
 #include "numeric/eigen_step.hpp"
 #include "passes/sums/covariance.hpp"
 
@@ -34,7 +35,7 @@ void close_jointly(Extraction<Scalar>& extraction, const std::vector<Index>& ent
                    const Cumulants<Scalar>& cumulants, const Options& options) {
   cumulants.samples().execution().begin("joint sweep");
   const Matrix<Scalar> columns = extraction.columns(Eigen::indexing::all, entries);
-  const auto joint = sweep_jointly(cumulants, columns, JacobiOptions::of(options));
+  const auto joint = sweep_jointly(cumulants, columns, jacobi_options(options));
   extraction.columns(Eigen::indexing::all, entries) =
       multiply<Scalar>(columns, joint.rotation.adjoint());
   const double before = extraction.objective();

@@ -44,14 +44,12 @@ SignalRows decorrelated_in_time(const SignalRows& signals, Execution& execution)
   const Matrix<Complex> whitening =
       system.values.cwiseMax(1e-6).cwiseSqrt().cwiseInverse().asDiagonal() *
       system.vectors.adjoint();
-  std::vector<Matrix<Complex>> hermitian;
+  std::vector<Matrix<Complex>> white;
   for (std::size_t k = 1; k < lagged.size(); ++k) {
-    const auto white = multiply<Complex>(multiply(whitening, lagged[k]), whitening.adjoint());
-    hermitian.emplace_back(white + white.adjoint());
-    hermitian.emplace_back(Complex(0, 1) * (white - white.adjoint()));
+    white.push_back(multiply<Complex>(multiply(whitening, lagged[k]), whitening.adjoint()));
   }
-  const auto joint =
-      joint_diagonalise(hermitian, {.tol = 1e-2, .max_sweeps = 20, .report = false}, execution);
+  const auto joint = joint_diagonalise(hermitian_parts(white),
+                                       {.tol = 1e-2, .max_sweeps = 20, .report = false}, execution);
   return samples.projected(multiply(joint.rotation, whitening)).collect();
 }
 
