@@ -18,8 +18,6 @@ struct RowExpansion {
 struct ExpansionKernels {
   /// Writes f(y) and f′(y), each within 1e-6 (1 + |rate · y|) of its size.
   void (*expand)(RowExpansion expansion, const float* y, Size length, float* value, float* slope);
-  /// out = Σ_k a_k ⊙ b_k.
-  void (*sum_products)(Rows<const float> a, Rows<const float> b, Size length, float* out);
 };
 
 }  // namespace unbraid::kernels

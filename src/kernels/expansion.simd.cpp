@@ -63,22 +63,11 @@ void expand(RowExpansion expansion, const float* y, Size length, float* value, f
   }
 }
 
-void sum_products(Rows<const float> a, Rows<const float> b, Size length, float* out) {
-  for (Size t = 0; t < padded(length); t += kWidth) {
-    Floats sum = 0.0F;
-    for (Size k = 0; k < a.count; ++k) {
-      sum = xsimd::fma(Floats::load_aligned(a.data + k * a.stride + t),
-                       Floats::load_aligned(b.data + k * b.stride + t), sum);
-    }
-    sum.store_aligned(out + t);
-  }
-}
-
 }  // namespace
 
 template <>
 const ExpansionKernels& table_for<ExpansionKernels, kIsa>() {
-  static constexpr ExpansionKernels kTable = {expand, sum_products};
+  static constexpr ExpansionKernels kTable = {expand};
   return kTable;
 }
 

@@ -20,15 +20,6 @@ struct FilterKernels {
   /// The same, added to `out`.
   void (*add_filtered)(Taps taps, const float* in, Size length, float* out);
 
-  /// out[t] = a[t] · b[t]; `out` may be `a`.
-  void (*multiply)(const float* a, const float* b, Size length, float* out);
-
-  /// out[t] += a[t] · b[t].
-  void (*add_product)(const float* a, const float* b, Size length, float* out);
-
-  /// Σ_t a[t] · b[t] · c[t].
-  double (*triple_dot)(const float* a, const float* b, const float* c, Size length);
-
   /// gain[t] = weight[t] / √(floor + power[t]), with weights of 0 or 1. Returns the sum of the
   /// logarithms of the gains that are not 0.
   double (*gains)(const float* power, float floor, const float* weight, Size length, float* gain);

@@ -1,13 +1,9 @@
 #include "kernels/filters.hpp"
 
-#include "kernels/simd.hpp"
+#include "kernels/float_math.hpp"
 
 namespace unbraid::kernels {
 namespace {
-
-constexpr Size kWidth = kLanes<float>;
-
-Floats load(const float* data) { return Floats::load_unaligned(data); }
 
 template <int vectors, bool add>
 void filter_vectors(Taps taps, const float* in, float* out) {
@@ -31,24 +27,6 @@ void filter(Taps taps, const float* in, Size length, float* out) {
   for (; t < length; t += kWidth) filter_vectors<1, add>(taps, in + t, out + t);
 }
 
-void multiply(const float* a, const float* b, Size length, float* out) {
-  for (Size t = 0; t < length; t += kWidth) (load(a + t) * load(b + t)).store_unaligned(out + t);
-}
-
-void add_product(const float* a, const float* b, Size length, float* out) {
-  for (Size t = 0; t < length; t += kWidth) {
-    xsimd::fma(load(a + t), load(b + t), load(out + t)).store_unaligned(out + t);
-  }
-}
-
-double triple_dot(const float* a, const float* b, const float* c, Size length) {
-  Floats sum(0);
-  for (Size t = 0; t < length; t += kWidth) {
-    sum = xsimd::fma(load(a + t) * load(b + t), load(c + t), sum);
-  }
-  return xsimd::reduce_add(sum);
-}
-
 double gains(const float* power, float floor, const float* weight, Size length, float* gain) {
   Floats sum(0);
   for (Size t = 0; t < length; t += kWidth) {
@@ -70,8 +48,7 @@ void variance_slopes(const float* gain, float parts, Size length, float* moment)
 
 template <>
 const FilterKernels& table_for<FilterKernels, kIsa>() {
-  static constexpr FilterKernels kTable{filter<false>, filter<true>, multiply,       add_product,
-                                        triple_dot,    gains,        variance_slopes};
+  static constexpr FilterKernels kTable{filter<false>, filter<true>, gains, variance_slopes};
   return kTable;
 }
 

@@ -9,6 +9,11 @@ namespace {
 constexpr Size kWidth = kLanes<float>;
 constexpr float kLog2E = 1.44269504F;
 
+/// From any address.
+[[gnu::always_inline]] inline Floats load(const float* data) {
+  return Floats::load_unaligned(data);
+}
+
 inline Size padded(Size length) { return (length + kStrip - 1) / kStrip * kStrip; }
 
 /// `value` in the first `count` lanes, and `other` after them.

@@ -55,8 +55,6 @@ struct ScoreKernels {
   void (*spread_radial)(Rows<const float> y, const float* radius, Size length, Rows<float> psi,
                         Rows<float> slope, double* sums);
 
-  /// out = y².
-  void (*square)(const float* y, Size length, float* out);
   /// counts[bin of y] += 1.
   void (*count_bins)(float centre, float scale, const float* y, Size length, double* counts);
 };

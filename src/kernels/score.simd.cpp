@@ -180,13 +180,6 @@ void spread_radial(Rows<const float> y, const float* radius, Size length, Rows<f
   unroll<5>([&](auto k) { sums[k] += xsimd::reduce_add(totals[k]); });
 }
 
-void square(const float* y, Size length, float* out) {
-  for (Size t = 0; t < padded(length); t += kWidth) {
-    const Floats x = Floats::load_aligned(y + t);
-    (x * x).store_aligned(out + t);
-  }
-}
-
 void count_bins(float centre, float scale, const float* y, Size length, double* counts) {
   alignas(64) std::int32_t bins[kRun];
   for (Size first = 0; first < length; first += kRun) {
@@ -202,7 +195,7 @@ void count_bins(float centre, float scale, const float* y, Size length, double* 
 
 template <>
 const ScoreKernels& table_for<ScoreKernels, kIsa>() {
-  static constexpr ScoreKernels kTable = {apply, modulus, spread_radial, square, count_bins};
+  static constexpr ScoreKernels kTable = {apply, modulus, spread_radial, count_bins};
   return kTable;
 }
 

@@ -34,8 +34,8 @@ struct Entry {
 
 // clang-format off
 constexpr Entry kPasses[] = {
-    {"expansion gradient", make_expansion_gradient_pass},
-    {"expansion moments", make_expansion_moments_pass},
+    {"expansion-gradient", make_expansion_gradient_pass},
+    {"expansion-moments", make_expansion_moments_pass},
     {"histogram", make_histogram_pass},
     {"one-unit", make_one_unit_pass},
     {"score", make_score_pass},

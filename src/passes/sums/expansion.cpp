@@ -2,6 +2,7 @@
 
 #include "kernels/expansion.hpp"
 #include "kernels/products.hpp"
+#include "kernels/row_products.hpp"
 
 namespace unbraid {
 namespace {
@@ -78,6 +79,7 @@ class GradientPass final : public Pass {
     constexpr Index kPiece = 64;
     const auto& kernel = kernels::active<kernels::ExpansionKernels>();
     const auto& products = kernels::active<kernels::ProductKernels<float>>();
+    const auto& row_products = kernels::active<kernels::RowProductKernels>();
     const Index count = expansions_.cols();
     const Rows<float> values = scratch.take_rows<float>(mean_.size(), kPiece);
     const Rows<float> slopes = scratch.take_rows<float>(mean_.size(), kPiece);
@@ -86,16 +88,17 @@ class GradientPass final : public Pass {
     const Index stride = values.stride;
     for (Index t = 0; t < tile.length; t += kPiece) {
       const Index length = std::min(kPiece, tile.length - t);
+      const Index padded = std::min(kPiece, tile.padded - t);
       for (Index f = 0; f < mean_.size(); ++f) {
         kernel.expand(unpack(expansions_, f % count, mean_(f)), tile.row(f / count) + t, length,
                       values.data + f * stride, slopes.data + f * stride);
       }
       products.project(weights_.data(), {values.data, kernels::kStrip, stride, values.count},
-                       std::min(kPiece, tile.padded - t), mixed);
+                       padded, mixed);
       for (Index i = 0; i < rows_; ++i) {
-        kernel.sum_products({mixed.data + i * count * stride, stride, count},
-                            {slopes.data + i * count * stride, stride, count}, length,
-                            psi.data + i * psi.stride + t);
+        row_products.dot({mixed.data + i * count * stride, stride, count},
+                         {slopes.data + i * count * stride, stride, count}, padded,
+                         psi.data + i * psi.stride + t);
       }
     }
     products.add_outer(tile.view(), read_only(psi), tile.padded, sums, rows_);
@@ -121,7 +124,7 @@ std::unique_ptr<Pass> make_expansion_gradient_pass(const PassSpec& spec, Index r
 ExpansionMoments expansion_moments(const Samples& samples,
                                    const std::vector<Expansion>& expansions) {
   const Index features = samples.rows() * std::ssize(expansions);
-  Eigen::VectorXd means = samples.run({"expansion moments", {pack(expansions)}});
+  Eigen::VectorXd means = samples.run({"expansion-moments", {pack(expansions)}});
   means /= static_cast<double>(samples.size());
   const Eigen::Map<const Eigen::MatrixXd> all(means.data(), features, features + 3);
   ExpansionMoments found{all.col(features), all.leftCols(features).selfadjointView<Eigen::Upper>(),
@@ -133,7 +136,7 @@ ExpansionMoments expansion_moments(const Samples& samples,
 Eigen::MatrixXd expansion_gradient(const Samples& samples, const std::vector<Expansion>& expansions,
                                    const Eigen::VectorXd& mean, const Eigen::MatrixXd& weights) {
   const Eigen::VectorXd sums =
-      samples.run({"expansion gradient", {pack(expansions), mean, weights}});
+      samples.run({"expansion-gradient", {pack(expansions), mean, weights}});
   return sums.reshaped(samples.rows(), samples.rows()) / static_cast<double>(samples.size());
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/filters.hpp"
+#include "kernels/row_products.hpp"
 #include "passes/blocks.hpp"
 
 namespace unbraid {
@@ -19,6 +21,9 @@ enum Field : Index { kParts, kSkipped, kTaps, kDepth, kFloor, kFields };
 constexpr double kDecay = 3;
 
 const kernels::FilterKernels& filters() { return kernels::active<kernels::FilterKernels>(); }
+const kernels::RowProductKernels& products() {
+  return kernels::active<kernels::RowProductKernels>();
+}
 
 template <class Real>
 Real* row(Rows<Real> rows, Index r) {
@@ -58,12 +63,11 @@ InnovationFilters::InnovationFilters(const Eigen::MatrixXd& parameter)
   for (const auto& column : parameter.colwise()) {
     const auto n_taps = static_cast<Index>(column(kTaps));
     const auto depth = static_cast<int>(column(kDepth));
-    Source source{{n_taps, 3},
-                  window_stages(depth),
-                  static_cast<float>(column(kFloor)),
+    Eigen::VectorXcd taps(n_taps);
+    taps.real() = column.segment(kFields, n_taps);
+    taps.imag() = column.segment(kFields + n_taps, n_taps);
+    Source source{SignalFilter(taps), window_stages(depth), static_cast<float>(column(kFloor)),
                   depth == 0 ? 0 : round_up(Index{1} << (2 * depth), kStrip)};
-    source.taps.leftCols(2) = column.segment(kFields, 2 * n_taps).reshaped(n_taps, 2).cast<float>();
-    source.taps.col(2) = -source.taps.col(1);
     history_ = std::max(history_, source.reach + round_up(n_taps - 1, kStrip));
     sources_.push_back(std::move(source));
   }
@@ -72,7 +76,7 @@ InnovationFilters::InnovationFilters(const Eigen::MatrixXd& parameter)
 double InnovationFilters::flops() const {
   Index flops = 0;
   for (const Source& source : sources_) {
-    flops += 8 * parts_ * parts_ * source.taps.rows() + 60 * std::ssize(source.stages) + 60;
+    flops += 8 * parts_ * parts_ * source.filter.n_taps() + 60 * std::ssize(source.stages) + 60;
   }
   return static_cast<double>(flops);
 }
@@ -98,21 +102,6 @@ InnovationFilters::Work InnovationFilters::prepare(const Tile<float>& tile,
   return work;
 }
 
-// Direction −1 gives the adjoint: the conjugate taps, looking ahead.
-void InnovationFilters::apply_filter(const Source& source, Rows<const float> in, Index direction,
-                                     Index begin, Index end, Rows<float> out) const {
-  const auto taps = [&](Index column) {
-    return kernels::Taps{source.taps.col(column).data(), source.taps.rows(), direction};
-  };
-  for (Index part = 0; part < parts_; ++part) {
-    filters().filter(taps(0), row(in, part) + begin, end - begin, row(out, part) + begin);
-    if (parts_ == 1) break;
-    const bool negated = (part == 0) == (direction == 1);
-    filters().add_filtered(taps(negated ? 2 : 1), row(in, 1 - part) + begin, end - begin,
-                           row(out, part) + begin);
-  }
-}
-
 // Windows `work.stage` on [−reach, end). Forwards, the result holds from −1 on.
 const float* InnovationFilters::apply_window(const Source& source, const Work& work,
                                              Index direction, Index end) {
@@ -133,7 +122,7 @@ double InnovationFilters::forward(const Tile<float>& tile, Index source, const W
   const Index begin = -own.reach;
   const Index known = std::clamp(skipped_ - tile.first, begin, tile.length);
   const Rows<float> error = own.stages.empty() ? work.innovation : work.error;
-  apply_filter(own, {tile.row(source * parts_), tile.stride, parts_}, 1, begin, tile.padded, error);
+  own.filter.apply({tile.row(source * parts_), tile.stride, parts_}, begin, tile.padded, error);
   for (Index part = 0; part < parts_; ++part) {
     std::fill(row(error, part) + begin, row(error, part) + known, 0.0F);
     std::fill(row(error, part) + tile.length, row(error, part) + tile.padded, 0.0F);
@@ -148,13 +137,13 @@ double InnovationFilters::forward(const Tile<float>& tile, Index source, const W
   std::fill(work.stage + known, work.stage + tile.padded, 0.0F);
   for (Index part = 0; part < parts_; ++part) {
     const float* past = row(error, part) + begin;
-    filters().add_product(past, past, tile.padded - begin, work.stage + begin);
+    products().add_product(past, past, tile.padded - begin, work.stage + begin);
   }
   const float* power = apply_window(own, work, 1, tile.padded);
   const double log_gain =
       filters().gains(power - 1, own.floor, work.weight, tile.padded, work.gain);
   for (Index part = 0; part < parts_; ++part) {
-    filters().multiply(row(error, part), work.gain, tile.padded, row(work.innovation, part));
+    products().multiply(row(error, part), work.gain, tile.padded, row(work.innovation, part));
   }
   return -static_cast<double>(parts_) * log_gain;
 }
@@ -170,17 +159,17 @@ void InnovationFilters::backward(const Tile<float>& tile, Index source, const Wo
   if (!own.stages.empty()) {
     std::fill(work.stage - own.reach, work.stage + tile.padded, 0.0F);
     for (Index part = 0; part < parts_; ++part) {
-      filters().add_product(row(score, part), row(work.innovation, part), tile.padded, work.stage);
+      products().add_product(row(score, part), row(work.innovation, part), tile.padded, work.stage);
     }
     filters().variance_slopes(work.gain, static_cast<float>(parts_), tile.padded, work.stage);
     const float* later = apply_window(own, work, -1, tile.padded) + 1;
     for (Index part = 0; part < parts_; ++part) {
-      filters().multiply(row(score, part), work.gain, tile.padded, row(score, part));
-      filters().add_product(row(work.error, part) - own.reach, later - own.reach,
-                            own.reach + tile.padded, row(score, part) - own.reach);
+      products().multiply(row(score, part), work.gain, tile.padded, row(score, part));
+      products().add_product(row(work.error, part) - own.reach, later - own.reach,
+                             own.reach + tile.padded, row(score, part) - own.reach);
     }
   }
-  apply_filter(own, read_only(score), -1, -history_, tile.padded, slope);
+  own.filter.apply_adjoint(read_only(score), -history_, tile.padded, slope);
 }
 
 }  // namespace unbraid

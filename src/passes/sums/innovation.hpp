@@ -10,8 +10,8 @@
 #include <array>
 #include <vector>
 
-#include "kernels/filters.hpp"
 #include "passes/pass.hpp"
+#include "passes/sums/signal_filter.hpp"
 
 namespace unbraid {
 
@@ -71,8 +71,7 @@ class InnovationFilters {
 
  private:
   struct Source {
-    /// The real parts of the taps, the imaginary parts, and those negated.
-    Eigen::Matrix<float, Eigen::Dynamic, 3> taps;
+    SignalFilter filter;
     /// The window as a cascade of short filters, stage s with its taps 4^s apart.
     std::vector<std::array<float, 4>> stages;
     float floor;
@@ -80,8 +79,6 @@ class InnovationFilters {
     Index reach;
   };
 
-  void apply_filter(const Source& source, kernels::Rows<const float> in, Index direction,
-                    Index begin, Index end, kernels::Rows<float> out) const;
   static const float* apply_window(const Source& source, const Work& work, Index direction,
                                    Index end);
 

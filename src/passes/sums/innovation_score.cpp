@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/products.hpp"
+#include "kernels/row_products.hpp"
 #include "passes/tile_walk.hpp"
 
 namespace unbraid {
@@ -66,7 +67,8 @@ class InnovationScorePass final : public Pass {
   void add_quiet_power(const Tile<float>& tile, Rows<const float> precisions, double* sums) const {
     const Index parts = filters_.parts();
     for (Index r = 0; r < rows_; ++r) {
-      kernels::active<kernels::ScoreKernels>().square(tile.row(r), tile.length, tile.row(r));
+      kernels::active<kernels::RowProductKernels>().multiply(tile.row(r), tile.row(r), tile.padded,
+                                                             tile.row(r));
     }
     for (Index part = 0; part < parts; ++part) {
       kernels::active<kernels::ProductKernels<float>>().add_outer(
@@ -94,7 +96,7 @@ class InnovationScorePass final : public Pass {
       filters_.backward(tile, i, work, psi,
                         {slopes.data + i * parts * slopes.stride, slopes.stride, parts});
 
-      const auto& kernel = kernels::active<kernels::FilterKernels>();
+      const auto& kernel = kernels::active<kernels::RowProductKernels>();
       if (precisions.count > 0) {
         kernel.multiply(work.gain, work.gain, tile.padded, precisions.data + i * precisions.stride);
         sums[kPrecision] += kernel.triple_dot(work.weight, work.gain, work.gain, tile.padded);

@@ -1,6 +1,7 @@
 #include "passes/sums/score.hpp"
 
 #include "kernels/products.hpp"
+#include "kernels/row_products.hpp"
 
 namespace unbraid {
 namespace {
@@ -31,8 +32,8 @@ class ScorePass final : public Pass {
       slope = scratch.take_rows<float>(kGroup, tile.padded);
       squares = scratch.take_rows<float>(rows_, tile.padded);
       for (Index r = 0; r < rows_; ++r) {
-        kernels::active<kernels::ScoreKernels>().square(tile.row(r), tile.length,
-                                                        squares.data + r * squares.stride);
+        kernels::active<kernels::RowProductKernels>().multiply(
+            tile.row(r), tile.row(r), tile.padded, squares.data + r * squares.stride);
       }
     }
     double* cross = sums + RowScores::kSums * rows_;

@@ -1,10 +1,9 @@
 #include "passes/sums/score_products.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "kernels/filters.hpp"
 #include "kernels/products.hpp"
+#include "passes/sums/signal_filter.hpp"
 
 namespace unbraid {
 namespace {
@@ -27,24 +26,6 @@ Rows<Real> some(Rows<Real> rows, Index first, Index count, Index shift = 0) {
   return {rows.data + first * rows.stride + shift, rows.stride, count};
 }
 
-// With spacing −1 and conjugate taps this is the adjoint.
-void apply_taps(const Eigen::VectorXcd& taps, Index spacing, Rows<const float> in, Index length,
-                Rows<float> out) {
-  const auto& filters = kernels::active<kernels::FilterKernels>();
-  std::array<float, kTaps> weights{};
-  Eigen::Map<Eigen::VectorXf> view(weights.data(), taps.size());
-  const kernels::Taps part{weights.data(), taps.size(), spacing};
-  view = taps.real().cast<float>();
-  for (Index r = 0; r < in.count; ++r) {
-    filters.filter(part, in.data + r * in.stride, length, out.data + r * out.stride);
-  }
-  if (in.count == 1) return;
-  view = taps.imag().cast<float>();
-  filters.add_filtered(part, in.data, length, out.data + out.stride);
-  view = -view;
-  filters.add_filtered(part, in.data + in.stride, length, out.data);
-}
-
 // Sums: products, then curvatures and tilts if asked for (all row-major); scores, values, slopes,
 // squares; the two counts.
 class ScoreProductsPass final : public Pass {
@@ -59,7 +40,8 @@ class ScoreProductsPass final : public Pass {
     const Eigen::MatrixXd& filters = spec.params[kFilters];
     for (Index i = 0; i < rows / parts_; ++i) {
       const auto count = static_cast<Index>(settings_(kTapCount, parts_ * i));
-      taps_.emplace_back((filters.col(2 * i) + Complex(0, 1) * filters.col(2 * i + 1)).head(count));
+      filters_.emplace_back(
+          (filters.col(2 * i) + Complex(0, 1) * filters.col(2 * i + 1)).head(count));
     }
   }
 
@@ -79,13 +61,12 @@ class ScoreProductsPass final : public Pass {
     const Rows<float> slopes = scratch.take_rows<float>(rows_, length);
     const Rows<float> margined = scratch.take_rows<float>(parts_, length + 2 * history_);
     for (Index r = 0; r < rows_; r += parts_) {
-      const Eigen::VectorXcd& taps = taps_[r / parts_];
+      const SignalFilter& filter = filters_[r / parts_];
       std::fill_n(margined.data, parts_ * margined.stride, 0.0F);
       const Rows<float> errors = some(margined, 0, parts_, history_);
-      filter_signal(taps, some(tile.view(), r, parts_), length, errors);
+      filter.apply(some(tile.view(), r, parts_), 0, length, errors);
       to_scores(r, weights, tile, errors, some(slopes, r, parts_));
-      apply_taps(taps.conjugate(), -1, read_only(margined), history_ + length,
-                 some(spread, r, parts_));
+      filter.apply_adjoint(read_only(margined), 0, history_ + length, some(spread, r, parts_));
     }
 
     const auto& products = kernels::active<kernels::ProductKernels<float>>();
@@ -184,7 +165,7 @@ class ScoreProductsPass final : public Pass {
   Eigen::MatrixXf tables_;
   bool with_curvatures_;
   Index history_;
-  std::vector<Eigen::VectorXcd> taps_;
+  std::vector<SignalFilter> filters_;
 };
 
 }  // namespace
@@ -196,11 +177,6 @@ std::unique_ptr<Pass> make_score_products_pass(const PassSpec& spec, Index rows)
 Index history_of(const std::vector<SignalScore>& scores) {
   const auto filters = [](const SignalScore& score) { return score.taps.size() > 1; };
   return std::ranges::any_of(scores, filters) ? kScoreHistory : 0;
-}
-
-void filter_signal(const Eigen::VectorXcd& taps, Rows<const float> in, Index length,
-                   Rows<float> out) {
-  apply_taps(taps, 1, in, length, out);
 }
 
 float level_gain(Rows<const float> errors, Index first, Index length) {

@@ -63,10 +63,6 @@ inline constexpr float kPauseLevel = 0.1F;
 ScoreProducts score_products(const Samples& samples, const std::vector<SignalScore>& scores,
                              const Eigen::VectorXd& limits, bool with_curvatures);
 
-/// One signal's e, from rows with kScoreHistory earlier samples. `length` is a multiple of kStrip.
-void filter_signal(const Eigen::VectorXcd& taps, kernels::Rows<const float> in, Index length,
-                   kernels::Rows<float> out);
-
 /// Samples that share one g.
 inline constexpr Index kLevelSpan = 32;
 

@@ -5,6 +5,7 @@
 
 #include "numeric/autoregression.hpp"
 #include "passes/sums/lagged_covariance.hpp"
+#include "passes/sums/signal_filter.hpp"
 #include "quality/diagnosis/normality.hpp"
 #include "quality/diagnosis/score_matching.hpp"
 
@@ -40,8 +41,8 @@ SignalRows prediction_errors(const Eigen::Ref<const SignalRows>& signal,
                              const Eigen::VectorXcd& taps, const std::vector<Index>& outliers) {
   const Index length = (signal.cols() - kScoreHistory) / kLevelSpan * kLevelSpan;
   SignalRows errors(signal.rows(), length);
-  filter_signal(taps, {signal.data() + kScoreHistory, signal.outerStride(), signal.rows()}, length,
-                {errors.data(), length, errors.rows()});
+  SignalFilter(taps).apply({signal.data() + kScoreHistory, signal.outerStride(), signal.rows()}, 0,
+                           length, {errors.data(), length, errors.rows()});
   for (const Index t : outliers) {
     const Index first = std::clamp<Index>(t - kScoreHistory, 0, length);
     const Index last = std::clamp<Index>(t - kScoreHistory + taps.size(), 0, length);
