@@ -21,6 +21,19 @@ Value convert(std::string_view name, nb::handle value, std::string_view rule) {
   return result;
 }
 
+/// Python hands over every matrix as complex. Real data takes only one with no imaginary part.
+template <class Scalar>
+Matrix<Scalar> to_unmixing(const Matrix<Complex>& unmixing) {
+  if constexpr (kIsComplex<Scalar>) {
+    return unmixing;
+  } else {
+    if (!unmixing.imag().isZero(0)) {
+      throw std::invalid_argument("the unmixing matrix is complex, but the data is real");
+    }
+    return unmixing.real();
+  }
+}
+
 /// None, or an object of `unbraid.constraints`.
 Constraint to_constraint(nb::handle entry);
 

@@ -3,7 +3,7 @@
 
 #include <unbraid/metrics.hpp>
 
-#include "binding.hpp"
+#include "arguments.hpp"
 
 namespace unbraid::binding {
 
@@ -17,15 +17,9 @@ void bind_metrics(nb::module_& m) {
       [](nb::handle x, const Matrix<Complex>& unmixing, int n_threads) {
         return with_source(x, [&]<class Scalar>(const BasicSampleSource<Scalar>& source) {
           const ProgressCallback progress = to_progress();
-          const nb::gil_scoped_release release;
-          if constexpr (kIsComplex<Scalar>) {
-            return mutual_information_reduction(source, unmixing, n_threads, progress);
-          } else {
-            if (!unmixing.imag().isZero(0)) {
-              throw std::invalid_argument("the unmixing matrix is complex, but the data is real");
-            }
-            return mutual_information_reduction(source, unmixing.real(), n_threads, progress);
-          }
+          const auto matrix = to_unmixing<Scalar>(unmixing);
+          return without_gil(
+              [&] { return mutual_information_reduction(source, matrix, n_threads, progress); });
         });
       },
       "X"_a, "unmixing"_a, "n_threads"_a);

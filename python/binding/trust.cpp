@@ -2,7 +2,7 @@
 #include <unbraid/diagnosis.hpp>
 #include <unbraid/stability.hpp>
 
-#include "binding.hpp"
+#include "arguments.hpp"
 
 namespace unbraid::binding {
 namespace {
@@ -83,14 +83,7 @@ nb::dict diagnose_model(nb::handle model, nb::handle x, const nb::dict& keywords
 nb::dict diagnose_matrix(const Matrix<Complex>& unmixing, nb::handle x, const nb::dict& keywords) {
   const DiagnosisOptions options = to_diagnosis_options(keywords);
   return with_source(x, [&]<class Scalar>(const BasicSampleSource<Scalar>& source) {
-    Matrix<Scalar> matrix;
-    if constexpr (kIsComplex<Scalar>) {
-      matrix = unmixing;
-    } else if (unmixing.imag().isZero(0)) {
-      matrix = unmixing.real();
-    } else {
-      throw std::invalid_argument("the data is real but the unmixing matrix is complex");
-    }
+    const auto matrix = to_unmixing<Scalar>(unmixing);
     return fields(without_gil([&] { return diagnose(matrix, source, options); }));
   });
 }

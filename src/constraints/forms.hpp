@@ -35,6 +35,9 @@ Form form_of(const Source& source, const ConstrainedData& data);
 Form form_of(const Reference& reference, const ConstrainedData& data);
 Form form_of(const Band& band, const ConstrainedData& data);
 
+/// The reference's signal as one column. Refuses any but a vector of `n_samples`.
+SampleBlock signal_column(const Reference& reference, Index n_samples);
+
 inline void require_share(std::string_view name, double value) {
   require(value >= 0 && value <= 1, name, " is ", value, ", but must be from 0 to 1");
 }

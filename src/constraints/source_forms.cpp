@@ -112,12 +112,17 @@ Form form_of(const Source& source, const ConstrainedData& data) {
   return {form, false, "s G s^H of a unit source"};
 }
 
-Form form_of(const Reference& reference, const ConstrainedData& data) {
-  const SampleBlock signal =
+SampleBlock signal_column(const Reference& reference, Index n_samples) {
+  SampleBlock signal =
       reference.signal.n_samples == 1 ? transposed(reference.signal) : reference.signal;
-  require(signal.n_channels == 1 && signal.n_samples == data.samples.size(), "Reference's r is ",
+  require(signal.n_channels == 1 && signal.n_samples == n_samples, "Reference's r is ",
           signal.n_samples, " x ", signal.n_channels,
-          ", but must be a vector with an entry for each of the ", data.samples.size(), " samples");
+          ", but must be a vector with an entry for each of the ", n_samples, " samples");
+  return signal;
+}
+
+Form form_of(const Reference& reference, const ConstrainedData& data) {
+  const SampleBlock signal = signal_column(reference, data.samples.size());
   require_share("min_correlation", reference.min_correlation);
   const Vector<Complex> c = parts_of(signal.type) == 2 ? correlations<Complex>(signal, data.samples)
                                                        : correlations<double>(signal, data.samples);

@@ -4,6 +4,7 @@
 #include <unbraid/stability.hpp>
 #include <unbraid/whitening_model.hpp>
 
+#include "constraints/forms.hpp"
 #include "model/resampled.hpp"
 #include "numeric/assignment.hpp"
 #include "numeric/dense.hpp"
@@ -39,12 +40,6 @@ void validate(const BasicModel<Scalar>& model, const SampleStream& x, const Opti
   for (const Constraint& constraint : fit_options.constraints) {
     require(options.n_resamples == 0 || !std::holds_alternative<Source>(constraint),
             "a Source constraint cannot follow resampled data; set n_resamples to 0");
-    if (const auto* reference = std::get_if<Reference>(&constraint)) {
-      const SampleBlock& signal = reference->signal;
-      require(std::min(signal.n_samples, signal.n_channels) == 1 &&
-                  signal.n_samples * signal.n_channels == x.n_samples(),
-              "a Reference needs one value for each of the ", x.n_samples(), " samples");
-    }
   }
 }
 
@@ -79,18 +74,14 @@ class Matcher {
 };
 
 // A reference signal has to be cut like the data.
-Options following(Options options, const BlockDraw& draw) {
+Options following(Options options, const BlockDraw& draw, Index n_samples) {
   for (Constraint& constraint : options.constraints) {
     auto* reference = std::get_if<Reference>(&constraint);
     if (reference == nullptr) continue;
-    SampleBlock column = reference->signal;
-    if (column.n_samples == 1) {
-      std::swap(column.n_samples, column.n_channels);
-      std::swap(column.sample_stride, column.channel_stride);
-    }
+    const SampleBlock column = signal_column(*reference, n_samples);
     reference->signal = parts_of(column.type) == 1
-                            ? draw.read(MemorySource<double>(column), 0, column.n_samples)
-                            : draw.read(MemorySource<Complex>(column), 0, column.n_samples);
+                            ? draw.read(MemorySource<double>(column), 0, n_samples)
+                            : draw.read(MemorySource<Complex>(column), 0, n_samples);
   }
   return options;
 }
@@ -158,7 +149,8 @@ Stability stability(const BasicModel<Scalar>& model, const BasicSampleSource<Sca
   for (auto row : result.resamples.rowwise()) {
     refit.random_state = random();
     const BlockDraw draw(x.n_samples(), length, random());
-    row = matcher.correlations(fit(Resampled<Scalar>(x, draw), following(refit, draw)).components);
+    row = matcher.correlations(
+        fit(Resampled<Scalar>(x, draw), following(refit, draw, x.n_samples())).components);
   }
   for (auto row : result.restarts.rowwise()) {
     refit.random_state = random();
