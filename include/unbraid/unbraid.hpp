@@ -5,6 +5,7 @@
 #include <unbraid/constraints.hpp>
 #include <unbraid/diagnosis.hpp>
 #include <unbraid/independence.hpp>
+#include <unbraid/instruction_set.hpp>
 #include <unbraid/metrics.hpp>
 #include <unbraid/model.hpp>
 #include <unbraid/options.hpp>
