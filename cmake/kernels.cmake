@@ -11,11 +11,18 @@ function(add_kernels isa)
   target_sources(unbraid PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endfunction()
 
-add_kernels(baseline)
+option(UNBRAID_EMULATE_512 "Give the baseline kernels AVX-512's vector width, for tests" OFF)
+if(UNBRAID_EMULATE_512)
+  add_kernels(baseline -DXSIMD_WITH_EMULATED=1 "-DXSIMD_DEFAULT_ARCH=emulated<512>")
+else()
+  add_kernels(baseline)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx2 -mavx2 -mfma -mtune=haswell)
-  # GCC 12 warns about its own AVX-512 intrinsics.
+  # With generic tuning GCC 12 parks integers in vector registers, and the projection then spills.
+  # It also warns about its own AVX-512 intrinsics.
   add_kernels(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma
+              -mtune=skylake-avx512 -mprefer-vector-width=512
               -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   set(UNBRAID_DISPATCH_DEFINITIONS UNBRAID_X86)
   target_compile_definitions(unbraid PRIVATE ${UNBRAID_DISPATCH_DEFINITIONS})
