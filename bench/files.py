@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from unbraid.io.rows import LazyRows
 
 RATE = 1000.0
 ENDINGS = ("npy", "wav", "csv", "mat", "fif", "edf", "bdf")
+MIN_ROUNDS = 4
 PARTS = ("formats", "commands", "large")
 
 
@@ -59,32 +60,63 @@ def library_calls(x: Any, names: list[str]) -> dict[str, tuple[Callable[..., Any
     }
 
 
+def in_turns(
+    jobs: Sequence[Callable[[], object]], before: Callable[[], object], budget: float
+) -> Any:
+    """Seconds, rounds × jobs. The jobs take turns at going first, so a drift meets both alike.
+
+    The first round is left out: it pays for imports and for memory that was never touched.
+    """
+    rounds: list[list[float]] = []
+    while len(rounds) <= MIN_ROUNDS or np.sum(rounds[1:]) < budget:
+        seconds = [0.0] * len(jobs)
+        for k in np.roll(range(len(jobs)), len(rounds)):
+            before()
+            seconds[k] = best_of(jobs[k], 1).seconds
+        rounds.append(seconds)
+    return np.array(rounds[1:])
+
+
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    os.fsync(descriptor)
+    os.close(descriptor)
+
+
 def formats(folder: Path, quick: bool, endings: list[str]) -> None:
-    columns = {"format": "<6", "job": "<5", "unbraid s": ".3f", "library s": ".3f", "ratio": ".2f"}
-    table = Table("files_formats", "32 channels; both sides flush to the disk", columns)
+    columns = {"format": "<6", "job": "<5", "unbraid s": ".3f", "library s": ".3f"}
+    table = Table(
+        "files_formats",
+        "32 channels; both sides write a new file and flush it; medians of the rounds",
+        columns | {"ratio": ".2f", "lower quartile": ".2f", "upper quartile": ".2f"},
+    )
     signals = (datasets.laplace(32, 200_000 if quick else 1_000_000) * 1e-5).astype(np.float32)
     channels = [io.Channel(f"E{k}", "eeg", "V") for k in range(32)]
 
-    def flushed(write: Callable[[Path], Any], path: Path) -> None:
-        write(path)
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
-
-    for ending in endings:
+    def measure(ending: str) -> None:
         x = np.ascontiguousarray(signals[: len(signals) // 10] if ending == "csv" else signals)
         read, write = library_calls(x, [channel.name for channel in channels])[ending]
-        ours, theirs = folder / f"ours.{ending}", folder / f"theirs.{ending}"
-        jobs = {
-            "write": (
-                partial(io.write, ours, io.Recording(x, channels, RATE)),
-                partial(flushed, write, theirs),
-            ),
-            "read": (lambda path=ours: io.read(path).data[:], partial(read, ours)),
-        }
-        for job, pair in jobs.items():
-            pair[0]()  # Imports.
-            seconds = [best_of(call, 7, 0.6 if quick else 1).seconds for call in pair]
-            table.add(ending, job, *seconds, seconds[0] / seconds[1])
+        path, recording = folder / f"signals.{ending}", io.Recording(x, channels, RATE)
+
+        def delete() -> None:
+            # Freeing the older file's blocks would add a fifth to the time, and unevenly.
+            path.unlink(missing_ok=True)
+            flush(folder)
+
+        def add(job: str, pair: Sequence[Callable[[], object]], before: Callable[[], None]) -> None:
+            seconds = in_turns(pair, before, 0.6 if quick else 2.5)
+            ratios = np.quantile(seconds[:, 0] / seconds[:, 1], (0.5, 0.25, 0.75))
+            table.add(ending, job, *np.median(seconds, axis=0), *ratios)
+
+        add(
+            "write", (lambda: io.write(path, recording), lambda: (write(path), flush(path))), delete
+        )
+        io.write(path, recording)
+        add("read", (lambda: io.read(path).data[:], lambda: read(path)), lambda: None)
+        delete()
+
+    for ending in endings:
+        measure(ending)
 
 
 MEASURED_RUN = """
