@@ -166,3 +166,20 @@ def test_the_foetal_ecg_as_it_is(data_dir):
     recording = io.read(path)
     assert channels.pick(recording)[0] == list(range(1, 9))
     np.testing.assert_array_equal(recording.data[:], np.loadtxt(path.read_text().splitlines()))
+
+
+def test_points_that_may_group_thousands_need_the_option(tmp_path):
+    lines = ["a\tb", *["1.234\t5", "7\t-2.500"] * 10]
+    with pytest.raises(ValueError, match="--decimal"):
+        read(tmp_path, lines)
+    assert read(tmp_path, lines, decimal=",").data[:2].tolist() == [[1234, 5], [7, -2500]]
+    fixed = read(tmp_path, ["a\tb", *["1.234\t5", "7.000\t-2"] * 10])
+    assert fixed.data[:1].tolist() == [[1.234, 5]]
+
+
+@pytest.mark.parametrize("date", ["2024-03-01", "2024-03", "2024-03-01T12:00:00", "01/03/2024"])
+def test_a_column_of_dates_is_text(tmp_path, date):
+    header, *body = rows()
+    recording = read(tmp_path, [f"day,{header}", *(f"{date},{row}" for row in body)])
+    assert recording.channel_names == NAMES
+    np.testing.assert_array_equal(recording.data[:], VALUES)

@@ -14,7 +14,7 @@ import clevercsv
 SAMPLE_LINES = 200
 SNIFFED_CHARACTERS = 4000
 NUMBER = re.compile(
-    r"[-+−(]*(\d[\d.,' \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?([-+][\d.e+-]+)?[ij]?\)?|[-+]?(nan|inf)",
+    r"[-+−(]*(\d[\d.,' \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?(([-+][\d.e+-]+)?[ij])?\)?|[-+]?(nan|inf)",
     re.IGNORECASE,
 )
 UNIT = re.compile(r"[(\[].*[)\]]|[munµμfpk]?(s|V|T|A|Hz|Pa)|g|%|a\.u\.|-|sec|seconds")
@@ -80,8 +80,9 @@ def find_layout(lines: Sequence[str]) -> TableLayout:
     raise ValueError("it has no row of numbers")
 
 
-def decimal_mark(numbers: Sequence[str], delimiter: str | None) -> str:
+def decimal_mark(columns: Sequence[Sequence[str]], delimiter: str | None) -> str:
     """Refuses to choose where every mark could as well separate thousands."""
+    numbers = [cell for column in columns for cell in column]
     for mark, other in (".,", ",."):
         for cell in numbers:
             if (
@@ -90,7 +91,12 @@ def decimal_mark(numbers: Sequence[str], delimiter: str | None) -> str:
                 and not GROUPED[mark].fullmatch(cell)
             ):
                 return mark
-    doubtful = ",." if delimiter == ";" else ","
+    # Three fixed decimals would stand in every cell of a column; thousands stand only in some.
+    is_uneven = any(
+        any("." in cell for cell in column) and any(cell.lstrip("+-").isdigit() for cell in column)
+        for column in columns
+    )
+    doubtful = ",." if delimiter == ";" or (is_uneven and delimiter != ",") else ","
     if cell := next((cell for cell in numbers if any(mark in cell for mark in doubtful)), ""):
         raise ValueError(
             f"the mark in {cell!r} may be a decimal mark or separate thousands; say which mark is "

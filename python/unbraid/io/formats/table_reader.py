@@ -20,13 +20,15 @@ from unbraid.io.recording import Channel, ReadOptions, Recording, listing, uniqu
 from unbraid.io.rows import Array
 
 ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
-"""In order of preference: a table has too few letters to judge an encoding by its language."""
+"""A table has too few letters to choose among all encodings. The last one takes any bytes."""
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 """The apostrophe that keeps a written name from being a formula."""
 NOTES_NAME = re.compile(r"comment|note|remark", re.IGNORECASE)
 LONG_INTEGER = re.compile(r"\d{16,}")
 NUMBER_STARTS = frozenset("-0123456789")
+NOT_ASCII = bytes(range(128, 256))
 HEAD_BYTES = 1 << 18
+"""Judging the encoding by the whole file would add a tenth to the time of reading it."""
 SAMPLE_ROWS = 200
 
 
@@ -48,10 +50,10 @@ def read(path: Path, options: ReadOptions) -> Recording:
         raise ValueError(f"the decimal mark must be . or , and not {options.decimal!r}")
     lines = _lines(path)
     table = table_layout.find_layout(lines)
-    # Joined files repeat the header.
-    repeated = {
+    # Joined files repeat the header. A list, since a set would hash every line.
+    repeated = [
         line for line in lines[: table.first_row] if cells(line, table.delimiter) == table.header
-    }
+    ]
     body = [
         line
         for line in lines[table.first_row :]
@@ -62,9 +64,9 @@ def read(path: Path, options: ReadOptions) -> Recording:
     headings = [FORMULA_GUARD.sub("", name) for name in table.header or [""] * table.width]
     used = [c for c, column in enumerate(by_column) if column or headings[c]]
     numeric = [c for c in used if _holds_numbers(by_column[c], headings[c], len(sample))]
-    numbers = [cell for c in numeric for cell in by_column[c]]
-    decimal = options.decimal or table_layout.decimal_mark(numbers, table.delimiter)
-    data = _values(body, table, numeric, decimal, numbers, lines)
+    columns = [by_column[c] for c in numeric]
+    decimal = options.decimal or table_layout.decimal_mark(columns, table.delimiter)
+    data = _values(body, table, numeric, decimal, columns, lines)
 
     if len(data) > 2 and data[-1].all() and np.allclose(data[:-1].sum(axis=0), data[-1], 1e-6, 0):
         raise ValueError("its last row holds the totals of the others; delete that row")
@@ -104,15 +106,11 @@ def read(path: Path, options: ReadOptions) -> Recording:
 
 def _lines(path: Path) -> list[str]:
     with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-    if len(head) == HEAD_BYTES:
-        head = head.rstrip(bytes(range(128, 256)))  # Do not cut a letter in two.
-    readings = from_bytes(head, cp_isolation=ENCODINGS, threshold=math.inf)
-    reading = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding))
-    if "\0" in str(reading):
+        head = file.read(HEAD_BYTES).rstrip(NOT_ASCII)  # So as to end with a whole letter.
+    text = from_bytes(head, cp_isolation=ENCODINGS, threshold=math.inf).best()
+    if text is None or "\0" in str(text):
         raise ValueError("it is binary, not a text table")
-    # Stray bytes further down, in a column of text, are written back as they came.
-    with path.open(encoding=reading.encoding, errors="surrogateescape") as file:
+    with path.open(encoding=text.encoding, errors="surrogateescape") as file:
         return [file.readline().lstrip("\ufeff"), *file]
 
 
@@ -128,10 +126,11 @@ def _values(
     table: TableLayout,
     numeric: list[int],
     decimal: str,
-    sample: Sequence[str],
+    sample: Sequence[Sequence[str]],
     lines: Sequence[str],
 ) -> Array:
-    dtype = complex if any(cell.endswith(("j", "j)", "i")) for cell in sample) else float
+    is_complex = any(cell.endswith(("j", "j)", "i")) for column in sample for cell in column)
+    dtype = complex if is_complex else float
     if decimal == "." or table.delimiter != ",":
         plain = body if decimal == "." else (_plain(line, ",") for line in body)
         try:
@@ -140,7 +139,14 @@ def _values(
                 c: lambda _: 0.0 for c in range(table.width) if c not in numeric
             }
             data = np.loadtxt(
-                plain, dtype, None, table.delimiter, unused or None, ndmin=2, quotechar='"'
+                plain,
+                dtype,
+                None,
+                table.delimiter,
+                unused or None,
+                ndmin=2,
+                max_rows=len(body),
+                quotechar='"',
             )
             has_thousands = decimal == "," and any("." in line for line in body)
             if data.shape[1] == table.width and np.isfinite(data).all() and not has_thousands:
