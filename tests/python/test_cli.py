@@ -266,3 +266,19 @@ def test_a_full_disk_leaves_the_earlier_output(fitted, file_size_limit, ending):
         line = fitted.error(*call, "--sample-rate", 8000)
     assert line == "unbraid: cannot write in out: File too large"
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+@pytest.mark.parametrize("ending", ["edf", "bdf"])
+@pytest.mark.parametrize("rate", [250, 8000, 44_100])
+def test_sources_with_a_padded_last_record_can_be_scored(cli, ending, rate):
+    np.save("x.npy", MIXTURE[:15_991])
+    np.save("true.npy", SOURCES[:15_991])
+    np.save("short.npy", SOURCES[:15_990])
+    for name in (ending, "npy"):
+        cli.text("separate", "x.npy", "-o", name, "--format", name, "--sample-rate", rate, *QUICK)
+    padded = f"{ending}/sources.{ending}"
+    assert io.read(padded).n_samples > 15_991
+    expected = cli.json("score", "npy/sources.npy", "true.npy")["sir_db"]
+    assert cli.json("score", padded, "true.npy")["sir_db"] == pytest.approx(expected, abs=0.1)
+    assert cli.json("score", "npy/sources.npy", padded)["msir_db"] > 60
+    assert "15991 samples, but short.npy has 15990" in cli.error("score", padded, "short.npy")

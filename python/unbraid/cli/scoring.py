@@ -79,15 +79,17 @@ def score(estimated: Path, truth: Input, console: Console) -> None:
     if estimated.suffix.lower() == ".npz":
         _score_model(Model.load(estimated), truth, console)
         return
-    (names, outputs), (true_names, sources) = (
-        _signals(source, console)
+    pair = [
+        signals.read(source, console)
         for source in (replace(truth, files=[estimated], layout=None, variable=None), truth)
-    )
-    if outputs.shape[0] != sources.shape[0]:
+    ]
+    shared = pair[0].lengths() & pair[1].lengths()
+    if not shared:
         raise ValueError(
-            f"{estimated} has {outputs.shape[0]} samples, "
-            f"but {truth.files[0]} has {sources.shape[0]}"
+            f"{estimated} has {min(pair[0].lengths())} samples, "
+            f"but {truth.files[0]} has {min(pair[1].lengths())}"
         )
+    (names, outputs), (true_names, sources) = (_signals(r, min(shared), console) for r in pair)
     match = metrics.match_sources(outputs, sources)
     found = match.estimated >= 0
     lines = [
@@ -109,11 +111,13 @@ def score(estimated: Path, truth: Input, console: Console) -> None:
     )
 
 
-def _signals(source: Input, console: Console) -> tuple[Sequence[str], rows.Rows]:
-    recording = signals.read(source, console)
+def _signals(
+    recording: Recording, length: int, console: Console
+) -> tuple[Sequence[str], rows.Rows]:
     picks, notes = channels.pick(recording)
     console.note(notes)
-    return [recording.channels[k].name for k in picks], rows.columns(recording.data, picks)
+    data = rows.span(rows.columns(recording.data, picks), 0, length)
+    return [recording.channels[k].name for k in picks], data
 
 
 def _score_model(model: Model, truth: Input, console: Console) -> None:

@@ -10,6 +10,9 @@ from typing import Any
 
 from unbraid.io.rows import Rows
 
+PADDING = "BAD_ACQ_SKIP"
+"""The annotation, MNE's too, of samples that only fill a file's last record."""
+
 
 @dataclass(frozen=True)
 class Channel:
@@ -80,6 +83,15 @@ class Recording:
     @property
     def n_samples(self) -> int:
         return self.data.shape[0]
+
+    def lengths(self) -> set[int]:
+        """The number of samples, and each that it had before a writer padded the end."""
+        lengths = {self.n_samples}
+        for event in sorted(self.events, key=lambda event: -event.start):
+            # Annotations are stored in rounded seconds.
+            if event.text == PADDING and event.start + event.length + 1 > min(lengths):
+                lengths.add(round(event.start))
+        return lengths
 
     def good_spans(self) -> list[tuple[int, int]]:
         """The unbroken stretches that are not marked bad, as (start, stop) in samples."""
