@@ -55,7 +55,10 @@ def fit_ica(
 
 
 class _Fitting(ICA):
-    """MNE picks, rejects, projects and scales as it always does; only its solver is replaced."""
+    """MNE picks, rejects, projects and scales as it always does; only its solver is replaced.
+
+    MNE has no public hook for a solver, nor for its scaling and its components' names.
+    """
 
     estimator: _estimator.ICA
 
@@ -97,7 +100,7 @@ class _Fitting(ICA):
     def _set_unmixing(self) -> None:
         axes = self.pca_components_[: self.n_components_]
         self.unmixing_matrix_ = self.estimator.components_ @ axes.T
-        self._update_mixing_matrix()
+        self.mixing_matrix_ = np.linalg.pinv(self.unmixing_matrix_)
         self._update_ica_names()
 
     def _constraints(self, count: int) -> list[Any] | None:

@@ -196,6 +196,15 @@ def test_brainvision(tmp_path):
     with pytest.raises(ValueError, match="truncated"):
         io.read(tmp_path / "x.vhdr")
 
+    # Stored by channel and cut at a multiple of a row, the channels would slide into each other.
+    header = (tmp_path / "x.vhdr").read_text()
+    (tmp_path / "x.vhdr").write_text(header.replace("MULTIPLEXED", "VECTORIZED\nDataPoints=1000"))
+    X.T.astype("<f4").tofile(tmp_path / "x.eeg")
+    np.testing.assert_allclose(io.read(tmp_path / "x.vhdr").data[:], X * 1e-6, rtol=1e-6)
+    (tmp_path / "x.eeg").write_bytes(X.T.astype("<f4").tobytes()[:-120])
+    with pytest.raises(ValueError, match="990 of 1,000 samples"):
+        io.read(tmp_path / "x.vhdr")
+
 
 @pytest.mark.parametrize(
     ("ending", "file_type", "signal_type"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,15 +13,11 @@ import mne
 import numpy as np
 
 from unbraid.io.channels import TRIGGER_NAME
-from unbraid.io.formats import neuro
+from unbraid.io.formats import edf_header, neuro
+from unbraid.io.formats.edf_header import FIELD_BYTES, HEADER_SIZE, RECORD_COUNT, VARIANT
 from unbraid.io.recording import Channel, Event, ReadOptions, Recording, listing, unique_names
 from unbraid.io.rows import Array
 
-FIELD_BYTES = 256
-"""The header has this many bytes for the file, and as many for each signal."""
-HEADER_SIZE = slice(184, 192)
-VARIANT = slice(192, 197)
-RECORD_COUNT = slice(236, 244)
 LABEL_TYPES = {
     **{name: name for name in ("eeg", "seeg", "ecog", "dbs", "eog", "ecg", "emg", "resp")},
     **dict.fromkeys(("sao2", "spo2", "temp", "bio"), "bio"),
@@ -38,7 +33,6 @@ class EdfSource:
 
     path: Path
     header: bytes
-    is_bdf: bool
     sample_rate: float
     signals: list[int]
     """Each channel's place among the file's ordinary signals."""
@@ -46,19 +40,10 @@ class EdfSource:
     """From each signal's unit in the file to the recording's."""
 
 
-def parse(content: bytes, is_bdf: bool) -> Any:
-    """The header, and as many records as follow it."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # That the other records are missing.
-        if is_bdf:
-            return edfio.read_bdf(content, header_encoding="latin-1")
-        return edfio.read_edf(content, lazy_load_data=False, header_encoding="latin-1")
-
-
 def read(path: Path, options: ReadOptions) -> Recording:
     name = path.suffix.lower()[1:]
     header = _read_header(path, name)
-    signals = parse(header, name == "bdf").signals
+    signals = edf_header.parse(header).signals
     if not signals:
         raise ValueError("it holds only annotations, and no signal")
     labels = [signal.label for signal in signals]
@@ -74,14 +59,15 @@ def read(path: Path, options: ReadOptions) -> Recording:
     if present < stated:
         raise ValueError(f"it is truncated: {present:,} of {stated:,} data records are there")
     if header[VARIANT].endswith(b"+D"):
-        recording = replace(recording, events=_events_across_pauses(path, name == "bdf", rate))
+        recording = replace(recording, events=_events_across_pauses(path, header, rate))
     any_volts = any(_is_voltage(signals[k]) for k in kept)
+    # MNE has no public record of which units it scaled, and a copy of its table could go stale.
     scales = raw._raw_extras[0]["units"]
     channels = [
         _typed(channel, signals[k], scale, any_volts)
         for channel, k, scale in zip(recording.channels, kept, scales, strict=True)
     ]
-    source = EdfSource(path, header, name == "bdf", raw.info["sfreq"], kept, scales)
+    source = EdfSource(path, header, raw.info["sfreq"], kept, scales)
     note = f"Left out (not sampled at {rate:g} Hz): {listing(list(others))}."
     return replace(
         recording,
@@ -98,7 +84,7 @@ def _read_header(path: Path, name: str) -> bytes:
         size = start[HEADER_SIZE].strip(b" \0")
         if not size.isdigit() or int(size) < FIELD_BYTES:
             raise ValueError(f"it does not start with the header of {name.upper()}")
-        if start.startswith(b"\xffBIOSEMI") != (name == "bdf"):
+        if edf_header.is_bdf(start) != (name == "bdf"):
             other = "edf" if name == "bdf" else "bdf"
             raise ValueError(f"its content is {other.upper()}; rename it to end in .{other}")
         if path.stat().st_size <= int(size):
@@ -118,10 +104,12 @@ def _open(path: Path, name: str, exclude: list[str]) -> Any:
         return neuro.open_raw(reader, path, encoding="latin1", **arguments)
 
 
-def _events_across_pauses(path: Path, is_bdf: bool, rate: float) -> list[Event]:
+def _events_across_pauses(path: Path, header: bytes, rate: float) -> list[Event]:
     """In EDF+D the clock runs on between records. MNE would place later annotations too late."""
-    edf: Any = edfio.read_bdf(path) if is_bdf else edfio.read_edf(path)
-    stamps = edf._timekeeping_signal.digital.reshape(edf.num_data_records, -1)
+    edf = edfio.read_bdf(path) if edf_header.is_bdf(header) else edfio.read_edf(path)
+    parts = edf_header.record_parts(header)
+    records = np.memmap(path, np.uint8, "r", len(header), (edf.num_data_records, parts[-1].stop))
+    stamps = records[:, parts[edf_header.places(header, annotations=True)[0]]]
     onsets = np.array([float(stamp.tobytes().partition(b"\x14")[0]) for stamp in stamps])
     onsets = (onsets - onsets[0]) * rate
     per_record = round(edf.data_record_duration * rate)

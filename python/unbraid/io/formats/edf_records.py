@@ -8,18 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from unbraid.io.formats.edf_reader import FIELD_BYTES
 from unbraid.io.rows import Array, Rows, block_length, blocks, by_channel
-
-LABEL_LENGTH = 16
-BEFORE_SAMPLES_FIELD = 216
-"""Bytes of each signal's header that come before its samples per record."""
-
-
-def samples_field(n_signals: int, signal: int) -> slice:
-    """Where the header states a signal's samples per record."""
-    start = FIELD_BYTES + BEFORE_SAMPLES_FIELD * n_signals + 8 * signal
-    return slice(start, start + 8)
 
 
 def outward(low: float, high: float) -> tuple[float, float]:

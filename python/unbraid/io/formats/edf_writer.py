@@ -15,16 +15,9 @@ from typing import Any
 import edfio
 import numpy as np
 
-from unbraid.io.formats import edf_copy
-from unbraid.io.formats.edf_reader import RECORD_COUNT
-from unbraid.io.formats.edf_records import (
-    LABEL_LENGTH,
-    encode,
-    outward,
-    samples_field,
-    whole_records,
-)
-from unbraid.io.recording import Channel, Recording, listing
+from unbraid.io.formats import edf_copy, edf_header
+from unbraid.io.formats.edf_records import encode, outward, whole_records
+from unbraid.io.recording import PADDING, Channel, Recording, listing
 from unbraid.io.rows import Array, value_range
 from unbraid.io.writing import format_of, is_edf_copy
 
@@ -66,10 +59,8 @@ def _write_new(path: Path, recording: Recording, low: Array, high: Array) -> lis
         for e in recording.events
     ]
     if padding := n_records * per_record - recording.n_samples:
-        notes.append(f"{padding} samples, marked BAD_ACQ_SKIP, were added to fill the last record.")
-        annotations.append(
-            edfio.EdfAnnotation(recording.n_samples / rate, padding / rate, "BAD_ACQ_SKIP")
-        )
+        notes.append(f"{padding} samples, marked {PADDING}, were added to fill the last record.")
+        annotations.append(edfio.EdfAnnotation(recording.n_samples / rate, padding / rate, PADDING))
 
     signals, scales = [], []
     for channel, least, most in zip(recording.channels, low, high, strict=True):
@@ -80,8 +71,8 @@ def _write_new(path: Path, recording: Recording, low: Array, high: Array) -> lis
         signal = signal_type(
             np.full(per_record, ends[0]),
             per_record / duration,
-            digital_range=(-(2 ** (8 * width - 1)), 2 ** (8 * width - 1) - 1),
-            label=_ascii(channel.name)[:LABEL_LENGTH],
+            digital_range=edf_header.digital_range(width),
+            label=_ascii(channel.name)[: edf_header.LABEL_LENGTH],
             physical_dimension=_ascii(unit)[:8],
             physical_range=ends,
         )
@@ -100,8 +91,8 @@ def _write_new(path: Path, recording: Recording, low: Array, high: Array) -> lis
     marks = file_type([clock], data_record_duration=duration, annotations=annotations, **start)
     mark_bytes = np.frombuffer(marks.to_bytes(), np.uint8, offset=marks.bytes_in_header_record)
     mark_bytes = mark_bytes.reshape(n_records, -1)[:, width:]
-    header[RECORD_COUNT] = b"%-8d" % n_records
-    header[samples_field(len(signals) + 1, len(signals))] = b"%-8d" % (mark_bytes.shape[1] // width)
+    header[edf_header.RECORD_COUNT] = b"%-8d" % n_records
+    edf_header.set_number(header, "samples", len(signals), mark_bytes.shape[1] // width)
     with path.open("wb") as file:
         file.write(header)
         for block in whole_records(recording.data, per_record):

@@ -80,15 +80,13 @@ def measurement_info(recording: Recording) -> Any:
     if "raw" not in recording.origin:
         info = mne.create_info(recording.channel_names, recording.sample_rate, types, "error")
     else:
-        info = recording.origin["raw"].info.copy()
+        info = mne.Info(recording.origin["raw"].info.copy(), sfreq=recording.sample_rate)
         changed = zip(recording.channel_names, types, info.get_channel_types(), strict=True)
         info.set_channel_types(
             {name: new for name, new, old in changed if new != old},
             on_unit_change="ignore",
             verbose="error",
         )
-        with info._unlock():
-            info["sfreq"] = recording.sample_rate
     info["bads"] = [channel.name for channel in recording.channels if channel.bad]
     return info
 

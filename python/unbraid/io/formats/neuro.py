@@ -27,7 +27,7 @@ def read(path: Path, _options: ReadOptions) -> Recording:
         raw, name = open_raw(mne.io.read_raw_eeglab, path), "eeglab"
     elif ending == ".vhdr":
         raw, name = open_raw(mne.io.read_raw_brainvision, path), "brainvision"
-        _require_whole_brainvision(raw)
+        _require_whole_brainvision(raw, path)
     else:
         # A compressed file would be unpacked from its start for every block.
         raw = open_raw(mne.io.read_raw_fif, path, allow_maxshield="yes", preload=ending == ".gz")
@@ -94,8 +94,11 @@ def from_raw(raw: Any) -> Recording:
     )
 
 
-def _require_whole_brainvision(raw: Any) -> None:
-    """MNE takes the length from the size of the data file, so a cut shows only as a remainder."""
-    item_bytes = {"short": 2, "int": 4, "single": 4}.get(str(raw._raw_extras[0]["fmt"]))
-    if item_bytes and Path(raw.filenames[0]).stat().st_size % (item_bytes * len(raw.ch_names)):
+def _require_whole_brainvision(raw: Any, header: Path) -> None:
+    """MNE takes the length from the size of the data file, and so reads a cut one as whole."""
+    fields = dict(re.findall(rb"^(Data\w+) *= *(\w+)", header.read_bytes(), re.MULTILINE))
+    if raw.n_times < (stated := int(fields.get(b"DataPoints", 0))):
+        raise ValueError(f"it is truncated: {raw.n_times:,} of {stated:,} samples are there")
+    row_bytes = (2 if raw.orig_format == "short" else 4) * len(raw.ch_names)
+    if fields.get(b"DataFormat") == b"BINARY" and Path(raw.filenames[0]).stat().st_size % row_bytes:
         raise ValueError("it is truncated: its data file ends in the middle of a sample")
