@@ -345,3 +345,35 @@ def test_every_sample_of_a_format_is_read_right_or_refused_with_its_cause(data_d
             np.testing.assert_allclose(
                 io.read(tmp_path / path.name).data[:], opened.data[:], atol=5e-8
             )
+
+
+@pytest.mark.parametrize("ending", ["npy", "csv", "mat", "fif", "edf", "wav"])
+@pytest.mark.parametrize(
+    ("samples", "picks"),
+    [(np.arange(300), [0, 1, 2]), (np.arange(1500) % 1000, [0, 1, 2]), (np.arange(1000), [2, 0])],
+)
+def test_a_cut_or_extended_recording_is_written_as_it_now_is(tmp_path, ending, samples, picks):
+    io.write(tmp_path / f"x.{ending}", recording())
+    opened = io.read(tmp_path / f"x.{ending}")
+    data, kept = opened.data[:][samples][:, picks], [opened.channels[k] for k in picks]
+    io.write(tmp_path / f"y.{ending}", replace(opened, data=data, channels=kept))
+    back = io.read(tmp_path / f"y.{ending}")
+    np.testing.assert_allclose(back.data[:], X[samples][:, picks], atol=2e-5)
+    assert not back.named or back.channel_names == [channel.name for channel in kept]
+
+
+@pytest.mark.parametrize("ending", ["fif", "edf"])
+def test_new_names_and_events_reach_the_file(tmp_path, ending):
+    io.write(tmp_path / f"x.{ending}", recording())
+    opened, target = io.read(tmp_path / f"x.{ending}"), tmp_path / f"y.{ending}"
+    io.write(target, replace(opened, channels=[io.Channel(name) for name in "abc"]))
+    assert io.read(target).channel_names == list("abc")
+    io.write(target, replace(opened, events=[io.Event(200, 100, "BAD")]))
+    assert io.read(target).good_spans() == [(0, 200), (300, 1000)]
+
+
+@pytest.mark.parametrize("data", [X[:, :2], X[:, 0], X[:0], X.T])
+def test_data_that_does_not_fit_its_channels_is_not_written(tmp_path, data):
+    with pytest.raises(ValueError, match="3 channels, a column each"):
+        io.write(tmp_path / "x.csv", replace(recording(), data=data))
+    assert not list(tmp_path.iterdir())

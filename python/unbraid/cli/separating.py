@@ -137,11 +137,9 @@ def _summarise(model: Model, wanted: Descriptions | None, array: Any, console: C
 def _measurement_info(signals: Signals) -> Any:
     if "raw" not in signals.recording.origin:
         return None
-    import mne
-
     from unbraid.io.formats.fif_writer import measurement_info
 
-    return mne.pick_info(measurement_info(signals.recording), signals.picks, verbose="error")
+    return measurement_info(replace(signals.recording, channels=signals.channels))
 
 
 def _references(signals: Signals, scratch: Path) -> dict[str, tuple[str, Any]]:

@@ -42,7 +42,9 @@ def read(paths: PathLike | Sequence[PathLike], options: ReadOptions | None = Non
     files = [Path(p) for p in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)]
     if not files:
         raise ValueError("no file was given")
-    return join([_read_one(file, options) for file in files], [str(file) for file in files])
+    recording = join([_read_one(file, options) for file in files], [str(file) for file in files])
+    as_read = (recording.data.shape, recording.channel_names, list(recording.events))
+    return replace(recording, origin={**recording.origin, "as_read": as_read})
 
 
 def _read_one(path: Path, options: ReadOptions) -> Recording:

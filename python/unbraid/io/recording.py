@@ -84,6 +84,11 @@ class Recording:
     def n_samples(self) -> int:
         return self.data.shape[0]
 
+    @property
+    def timing(self) -> Any:
+        """The `mne.io.Raw` whose date and first sample apply, or None."""
+        return self.origin.get("raw", self.origin.get("timed_like"))
+
     def lengths(self) -> set[int]:
         """The number of samples, and each that it had before a writer padded the end."""
         lengths = {self.n_samples}

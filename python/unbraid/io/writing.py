@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -31,6 +32,8 @@ MAT_LIMIT_BYTES = 2**31 - 2**10
 def write(path: PathLike, recording: Recording) -> list[str]:
     """Writes in the format that the ending names. Returns notes on what the format cannot hold."""
     path = Path(path)
+    _check_shape(recording)
+    recording = _without_stale_origin(recording)
     check_writable(format_of(path), recording)
     check_targets([path], recording.files)
     with staged(path.parent, recording.files) as stage:
@@ -85,6 +88,32 @@ def is_edf_copy(name: str, recording: Recording) -> bool:
         and name == recording.format
         and recording.sample_rate == source.sample_rate
     )
+
+
+def _check_shape(recording: Recording) -> None:
+    shape, n_channels = tuple(recording.data.shape), len(recording.channels)
+    if shape[1:] != (n_channels,) or 0 in shape:
+        raise ValueError(
+            f"the data must hold samples of the recording's {n_channels} channels, a column each, "
+            f"but its shape is {shape}"
+        )
+
+
+def _without_stale_origin(recording: Recording) -> Recording:
+    """A recording that was cut, extended or relabelled no longer fits the form of its file."""
+    if "as_read" not in recording.origin:
+        return recording
+    shape, names, events = recording.origin["as_read"]
+    origin, stale = dict(recording.origin), set()
+    if recording.data.shape != shape:
+        stale |= {"layout", "table", "mat", "edf", "other_rates"}
+    if recording.channel_names != names:
+        stale |= {"mat", "edf"}
+    if list(recording.events) != events:
+        stale |= {"edf"}
+    if "raw" in origin and not set(recording.channel_names) <= set(names):
+        origin["timed_like"] = origin.pop("raw")
+    return replace(recording, origin={k: v for k, v in origin.items() if k not in stale})
 
 
 def _lost_in(name: str, recording: Recording) -> list[str]:

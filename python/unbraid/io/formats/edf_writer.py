@@ -142,7 +142,7 @@ def _physical_range(channel: Channel, low: float, high: float, width: int) -> tu
 
 
 def _start(recording: Recording) -> dict[str, Any]:
-    raw = recording.origin.get("raw") or recording.origin.get("timed_like")
+    raw = recording.timing
     if raw is None or raw.info["meas_date"] is None:
         return {}
     start = raw.info["meas_date"] + timedelta(seconds=raw.first_time)

@@ -48,9 +48,8 @@ class _StreamedRaw(mne.io.BaseRaw):  # type: ignore[misc]
 
 
 def write(path: Path, recording: Recording) -> list[str]:
-    rate, source = recording.sample_rate, recording.origin.get("raw")
+    rate, timing = recording.sample_rate, recording.timing
     assert rate is not None
-    timing = source or recording.origin.get("timed_like")
     info = measurement_info(recording)
     if timing is not None:
         info.set_meas_date(timing.info["meas_date"])
@@ -81,6 +80,9 @@ def measurement_info(recording: Recording) -> Any:
         info = mne.create_info(recording.channel_names, recording.sample_rate, types, "error")
     else:
         info = mne.Info(recording.origin["raw"].info.copy(), sfreq=recording.sample_rate)
+        if recording.channel_names != info.ch_names:
+            picks = [info.ch_names.index(name) for name in recording.channel_names]
+            info = mne.pick_info(info, picks, verbose="error")
         changed = zip(recording.channel_names, types, info.get_channel_types(), strict=True)
         info.set_channel_types(
             {name: new for name, new, old in changed if new != old},
@@ -92,11 +94,7 @@ def measurement_info(recording: Recording) -> Any:
 
 
 def _needs_double(recording: Recording) -> bool:
-    if recording.format == "fif":
-        return recording.origin["raw"].orig_format in ("double", "int")
-    # Time stamps, for one, do not survive single precision.
-    return (
-        "raw" not in recording.origin
-        and "timed_like" not in recording.origin
-        and (recording.data.dtype == np.float64)
-    )
+    if recording.timing is None:
+        # Time stamps, for one, do not survive single precision.
+        return recording.data.dtype == np.float64
+    return recording.format == "fif" and recording.timing.orig_format in ("double", "int")
