@@ -13,7 +13,15 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import List, Task, TaskRef
 
 from unbraid import _core
-from unbraid._readers import Array, RemoteReader, as_block, matrix_shape, pieces, sample_type
+from unbraid._readers import (
+    Array,
+    RemoteReader,
+    SlicedReader,
+    as_block,
+    matrix_shape,
+    pieces,
+    sample_type,
+)
 
 if TYPE_CHECKING:
     from unbraid._streaming import RowMap
@@ -127,7 +135,24 @@ def join(recordings: Any) -> DaskReader:
     """Several recordings as one Dask array."""
     if len(recordings) == 1:
         return DaskReader(recordings[0])
-    return DaskReader(da.concatenate([da.asarray(recording) for recording in recordings]))
+    return DaskReader(da.concatenate([_as_dask(recording) for recording in recordings]))
+
+
+def _as_dask(recording: Any) -> Any:
+    if not isinstance(recording, SlicedReader):
+        return recording
+    return da.from_array(
+        recording.rows,
+        chunks=("auto", -1),
+        name=False,
+        getitem=_rows_then_columns,
+        meta=np.empty((0, 0), recording.rows.dtype),
+    )
+
+
+def _rows_then_columns(rows: Any, index: Any, *_: object) -> Array:
+    """A recording need only take a range of rows, where Dask asks for both axes."""
+    return np.asanyarray(rows[index[0]])[:, index[1]]
 
 
 def _pick(chunk: Any, rows: slice | Array, dtype: np.dtype[Any]) -> Array:

@@ -46,6 +46,13 @@ def as_block(rows: Any, dtype: np.dtype[Any]) -> Array:
     return block if block.ndim != 2 or is_addressable(block) else block.copy()
 
 
+def mapping_of(x: Any) -> Any:
+    """The `mmap.mmap` that an array is a view of, or None."""
+    while isinstance(x, np.ndarray):
+        x = x.base
+    return x if isinstance(x, mmap.mmap) else None
+
+
 def matrix_shape(shape: Sequence[int]) -> tuple[int, int]:
     if len(shape) != 2:
         raise ValueError(
@@ -118,7 +125,7 @@ class MappedReader(SlicedReader):
     """A mapped file, read in place. Touching a page beyond its end would end the process."""
 
     def read(self, start: int, stop: int) -> Array:
-        mapping, offset = self.rows._mmap, self.rows.offset
+        mapping, offset = mapping_of(self.rows), self.rows.offset
         if mapping.size() < offset - offset % mmap.ALLOCATIONGRANULARITY + len(mapping):
             raise ValueError(f"{self.rows.filename} was truncated after it was mapped")
         return super().read(start, stop)

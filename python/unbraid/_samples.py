@@ -1,7 +1,9 @@
 """Whatever holds samples, as an array that C++ reads in place or as a reader of rows."""
 
+import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import is_dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +16,7 @@ from unbraid._readers import (
     SlicedReader,
     as_block,
     is_addressable,
+    mapping_of,
     matrix_shape,
     sample_type,
 )
@@ -35,22 +38,26 @@ def as_samples(x: Data) -> Array | Reader:
         return x
     if _is_recording_list(x):
         column_names(x)
-        joined = JoinedReader([_as_reader(recording) for recording in x])
+        joined = JoinedReader([as_reader(recording) for recording in x])
         return _on_cluster(x) if any(map(_is_dask, x)) else joined
     if _is_dask(x):
         return _on_cluster([x])
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(x):
         raise ValueError("sparse data is not supported: pass X.toarray()")
-    if isinstance(x, np.memmap) and x._mmap is not None:  # type: ignore[attr-defined]
+    if isinstance(x, np.memmap) and mapping_of(x) is not None:
         return MappedReader(x)
     if "pandas" in sys.modules and isinstance(x, sys.modules["pandas"].DataFrame):
         return _from_frame(x)
-    return _from_store(x) if _is_sliceable(x) else _from_memory(np.asanyarray(x))
+    if _is_sliceable(x):
+        return _from_store(x)
+    if not hasattr(x, "__array__"):
+        _refuse_containers(x)
+    return _from_memory(np.asanyarray(x))
 
 
 def iter_blocks(x: Data, min_width: int = 1) -> Iterator[tuple[int, Array]]:
     """Consecutive blocks of rows, each with its first sample's position."""
-    reader = _as_reader(x)
+    reader = as_reader(x)
     n_samples, n_channels = reader.shape
     length = max(1, BLOCK_BYTES // (max(n_channels, min_width) * reader.dtype.itemsize))
     for start in range(0, n_samples, length):
@@ -71,9 +78,25 @@ def column_names(x: Data) -> list[str] | None:
     return names if all(isinstance(name, str) for name in names) else None
 
 
-def _as_reader(x: Data) -> Reader:
+def as_reader(x: Data) -> Reader:
+    """`x` as a reader, even if it lies in memory."""
     samples = x if type(x) is np.ndarray else as_samples(x)
     return samples if isinstance(samples, Reader) else SlicedReader(samples)
+
+
+def _refuse_containers(x: Data) -> None:
+    """NumPy would make an array of these too, and the error would then be about its shape."""
+    if isinstance(x[0] if isinstance(x, list | tuple) and x else x, str | os.PathLike):
+        raise ValueError("the data must be samples, not a path: pass unbraid.io.read(path).data")
+    if hasattr(x, "get_data"):
+        raise ValueError(
+            f"the data must be samples x channels, not {type(x).__name__}: "
+            "unbraid.mne.fit_ica takes MNE's objects"
+        )
+    if isinstance(x, Iterator | Mapping) or is_dataclass(x):
+        raise ValueError(
+            f"the data must be samples x channels, or a list of such, not {type(x).__name__}"
+        )
 
 
 def _is_recording_list(x: Data) -> bool:
@@ -87,7 +110,7 @@ def _is_dask(x: Data) -> bool:
 def _on_cluster(recordings: Sequence[Data]) -> Reader:
     from unbraid._dask import join
 
-    return join(recordings)
+    return join([x if _is_dask(x) else as_reader(x) for x in recordings])
 
 
 def _is_sliceable(x: Data) -> bool:

@@ -141,3 +141,13 @@ def test_unknown_chunk_sizes_are_refused():
     x = da.from_array(X)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         unbraid.fit(x[x[:, 0] > 0])
+
+
+def test_a_dask_array_joins_a_recording_that_is_sliced_only_by_rows(mixture, tmp_path):
+    x, _ = mixture
+    np.save(tmp_path / "x.npy", x[2000:])
+    parts = [da.from_array(x[:2000], chunks=(700, 4)), unbraid.io.read(tmp_path / "x.npy").data]
+    model = unbraid.fit(x, method="jade")
+    with dask.config.set(scheduler="threads"):
+        joined = unbraid.fit(parts, method="jade")
+        np.testing.assert_allclose(joined.transform(parts).compute(), model.transform(x), atol=1e-3)

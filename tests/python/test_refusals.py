@@ -1,5 +1,6 @@
 """Bad input gets one error that names the cause."""
 
+import mne
 import numpy as np
 import pytest
 
@@ -74,3 +75,18 @@ def test_a_model_refuses(model):
         model.remove(X, [3])
     with pytest.raises(ValueError, match="no component -1"):
         model.remove(X, [-1])
+
+
+def test_what_only_holds_or_names_the_samples_is_refused_by_its_type(mixture):
+    x, _ = mixture
+    raw = mne.io.RawArray(x.T, mne.create_info(4, 100), verbose="error")
+    for data, message in [
+        ("x.npy", "not a path"),
+        (["a.edf", "b.edf"], "not a path"),
+        (raw, "fit_ica"),
+        (iter([x, x]), "not list_iterator"),
+        ({"x": x}, "not dict"),
+        (unbraid.io.Recording(x, []), "not Recording"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            unbraid.fit(data)

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from unbraid._readers import Reader, SlicedReader
-from unbraid._samples import as_samples
+from unbraid._samples import as_reader
 
 if TYPE_CHECKING:
     from unbraid import Model
@@ -51,8 +50,7 @@ class Survey:
     ) -> None:
         self._model = model
         model.check_channel_names(X)
-        samples = as_samples(X)
-        self._rows = samples if isinstance(samples, Reader) else SlicedReader(samples)
+        self._rows = as_reader(X)
         self._references = references
         self.n_samples = self._rows.shape[0]
         self.sample_rate = sample_rate
