@@ -114,6 +114,14 @@ class Model:
         return map_rows(RowMap(write, width, samples.dtype), samples, out)
 
 
+def model_of(fitted: Any) -> Model:
+    """A `Model` itself, or that of a fitted `ICA`."""
+    model = getattr(fitted, "model_", fitted)
+    if not isinstance(model, Model):
+        raise ValueError(f"a fitted ICA or a Model is needed, not {fitted!r}")
+    return model
+
+
 def _write(step: str, model: Model, n_threads: int, more: Any, samples: Array, out: Array) -> None:
     """By name, since the binding's functions cannot be pickled for a cluster."""
     getattr(_core, step)(model, samples, out, n_threads, *more)

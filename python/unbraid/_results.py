@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
-import numpy as np
-
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -18,14 +16,16 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them: lists for arrays, None for NaN and infinity."""
-        return dict(_plain(self))
+        return dict(as_json(self))
 
 
-def _plain(value: Any) -> Any:
+def as_json(value: Any) -> Any:
+    """As strict JSON holds it: lists for arrays, and None for what is not finite."""
     if is_dataclass(value):
-        return {each.name: _plain(getattr(value, each.name)) for each in fields(value) if each.repr}
-    if isinstance(value, np.ndarray):
-        return np.where(np.isfinite(value), value, np.array(None)).tolist()
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
+        value = {each.name: getattr(value, each.name) for each in fields(value) if each.repr}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {key: as_json(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(entry) for entry in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from unbraid import _core
-from unbraid._model import Model
+from unbraid._model import model_of
 from unbraid._results import Result
 from unbraid._samples import Array, Data, as_samples
 
@@ -38,9 +38,7 @@ def stability(
     An `ICA` is refitted with its own parameters. A `Model` knows only its method and its number of
     components, so pass any other keywords of `fit` that made it.
     """
-    model = getattr(fitted, "model_", fitted)
-    if not isinstance(model, Model):
-        raise ValueError(f"stability needs a fitted ICA or Model, not {fitted!r}")
+    model = model_of(fitted)
     model.check_channel_names(X)
     options = {} if model is fitted else fitted.fit_options()
     options |= fit_options

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from unbraid._atomic import PathLike, atomic_path
+from unbraid._npy import write_blocks
 from unbraid._readers import Array, JoinedReader, Reader, RemoteReader, SlicedReader
 from unbraid._samples import iter_blocks
 
@@ -86,11 +87,7 @@ def _same_rows(a: Array, b: Array) -> bool:
 
 
 def _write_npy(step: RowMap, samples: Array | Reader, path: PathLike) -> Array:
-    # Plain writes, since a full disk ends a process that writes through a mapping.
-    shape = (samples.shape[0], step.width)
-    header = {"descr": step.dtype.str, "fortran_order": False, "shape": shape}
-    with atomic_path(path) as temporary, temporary.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header)
-        for _, block in _mapped_blocks(step, samples):
-            file.write(block.data)
+    blocks = (block for _, block in _mapped_blocks(step, samples))
+    with atomic_path(path) as temporary:
+        write_blocks(temporary, (samples.shape[0], step.width), step.dtype, blocks)
     return np.load(path, mmap_mode="r")

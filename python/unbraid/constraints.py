@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from unbraid._array import LinearArray
+from unbraid._readers import sample_type
 
 __all__ = ["Band", "Constraint", "Mixing", "Pattern", "Reference", "Sector", "Source"]
 
@@ -84,7 +85,5 @@ def _as_matrix(name: str, values: ArrayLike) -> NDArray[Any]:
             f"{name} must be a vector or a matrix of numbers, "
             f"but has the shape {array.shape} and the type {array.dtype}"
         )
-    if array.dtype not in (np.float32, np.float64, np.complex64, np.complex128):
-        array = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
-    array = np.require(array, requirements="A")
+    array = np.require(array, sample_type(array.dtype), "A")
     return array[:, np.newaxis] if array.ndim == 1 else array

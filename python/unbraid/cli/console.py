@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import sys
 import time
 import warnings
@@ -11,6 +10,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, redirect_stdout
 from io import StringIO
 from typing import TYPE_CHECKING, Any
+
+from unbraid import _results
 
 if TYPE_CHECKING:
     from unbraid.io.rows import Array, Rows
@@ -49,7 +50,7 @@ class Console:
         cautions = list(dict.fromkeys(str(warning.message) for warning in self._warnings or ()))
         if self._as_json:
             result = {**self._fields, "notes": self._notes, "warnings": cautions}
-            print(json.dumps(_plain(result), allow_nan=False))
+            print(json.dumps(_results.as_json(result), allow_nan=False))
             return
         first, *rest = self._paragraphs
         print(_printable("\n\n".join(["\n".join([first, *self._notes]), *rest])))
@@ -111,13 +112,3 @@ def count(number: int, noun: str) -> str:
 def _printable(text: str) -> str:
     """A name from a file must not steer the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-
-
-def _plain(value: Any) -> Any:
-    """As strict JSON holds it: lists for arrays, and null for what is not finite."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, dict):
-        return {key: _plain(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(entry) for entry in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -73,8 +73,10 @@ def _rank_before_filtering(signals: Signals, threads: int | None, console: Conso
 
 
 def _component_count(text: str | None) -> ComponentCount:
-    if text is None or text == "mdl":
-        return None if text is None else "mdl"
+    if text is None:
+        return None
+    if text == "mdl":
+        return "mdl"
     try:
         return int(text) if text.lstrip("+-").isdigit() else float(text)
     except ValueError:

@@ -95,8 +95,8 @@ Format = Annotated[
     option(
         "--format",
         metavar="NAME",
-        help="Of the sources: npy, wav, csv, mat, fif or edf. By default, the nearest to "
-        "the input's.",
+        help="Of the sources: npy, wav, flac, csv, tsv, mat, fif, edf or bdf. By default, the "
+        "nearest to the input's.",
     ),
 ]
 Parameters = Annotated[

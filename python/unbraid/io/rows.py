@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import tempfile
 import weakref
-from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -14,7 +13,8 @@ from typing import IO, Any, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
-from unbraid._samples import Array as Array
+from unbraid._readers import Array as Array
+from unbraid._readers import pieces
 
 BLOCK_BYTES = 4 << 20
 """Large enough to hide the cost of a call, small enough to stay in the cache."""
@@ -83,8 +83,7 @@ def columns(rows: Rows, picks: Sequence[int]) -> Rows:
 
     def fetch(start: int, stop: int) -> Array:
         # Block by block, since a few channels of many rows bring all the other channels along.
-        pieces = [block[:, picks] for block in blocks(span(rows, start, stop))]
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        return _stacked([block[:, picks] for block in blocks(span(rows, start, stop))])
 
     return LazyRows((rows.shape[0], len(picks)), rows.dtype, fetch)
 
@@ -103,12 +102,14 @@ def end_to_end(parts: Sequence[Rows]) -> Rows:
     starts = [0, *accumulate(part.shape[0] for part in parts)]
 
     def fetch(start: int, stop: int) -> Array:
-        touched = range(bisect_right(starts, start) - 1, bisect_right(starts, stop - 1))
-        pieces = [parts[k][max(0, start - starts[k]) : stop - starts[k]] for k in touched]
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        return _stacked([parts[k][first:end] for k, first, end in pieces(starts, start, stop)])
 
     dtype = np.result_type(*{part.dtype for part in parts})
     return LazyRows((starts[-1], parts[0].shape[1]), dtype, fetch)
+
+
+def _stacked(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def value_range(rows: Rows) -> tuple[Array, Array]:

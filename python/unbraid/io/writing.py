@@ -26,6 +26,7 @@ WRITERS = {
 """The module under `formats` for each format."""
 SAMPLED_FORMATS = ("wav", "flac", "fif", "edf", "bdf")
 """These need a sample rate and real values."""
+MOST_CHANNELS = {"wav": 1024, "flac": 8}
 MAT_LIMIT_BYTES = 2**31 - 2**10
 
 
@@ -69,9 +70,8 @@ def check_writable(name: str, recording: Recording) -> None:
         raise ValueError(f"{name.upper()} needs a sample rate; give it with --sample-rate")
     if name == "mat" and data.shape[0] * data.shape[1] * data.dtype.itemsize > MAT_LIMIT_BYTES:
         raise ValueError("a MAT 5 variable holds at most 2 GB; write NPY")
-    if most := {"wav": 1024, "flac": 8}.get(name):  # noqa: SIM102
-        if data.shape[1] > most:
-            raise ValueError(f"{name.upper()} holds at most {most} channels, not {data.shape[1]}")
+    if data.shape[1] > (most := MOST_CHANNELS.get(name, data.shape[1])):
+        raise ValueError(f"{name.upper()} holds at most {most} channels, not {data.shape[1]}")
     unread = list(recording.origin.get("other_rates", ()))
     if unread and not is_edf_copy(name, recording):
         raise ValueError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from unbraid._model import model_of
 from unbraid.report import _fit_charts
 from unbraid.report._component_charts import Component, describe_components
 from unbraid.report._drawing import COLOURS, HEAD_FEATURES, HEAD_REACH, Chart, Raster, ScalpMap
@@ -36,7 +37,7 @@ def plot_components(
     """
     import matplotlib.pyplot as plt
 
-    fitted: Model = getattr(model, "model_", model)
+    fitted = model_of(model)
     n = fitted.n_components_
     wanted = list(range(n) if components is None else components)
     if not wanted or not all(0 <= index < n for index in wanted):
@@ -91,7 +92,7 @@ def plot_dependence(diagnosis: Diagnosis, ax: Axes | None = None) -> Axes:
 
 def plot_convergence(model: Model | ICA, ax: Axes | None = None) -> Axes:
     """The change at each iteration of the fit."""
-    return _draw(_fit_charts.convergence_chart(getattr(model, "model_", model)), ax)
+    return _draw(_fit_charts.convergence_chart(model_of(model)), ax)
 
 
 def _heading(component: Component) -> str:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unbraid._atomic import atomic_path
+from unbraid._model import model_of
 from unbraid.report import _drawing, _fit_charts, _inline
 from unbraid.report._component_charts import describe_components
 from unbraid.report._survey import Survey
@@ -63,7 +64,7 @@ def write_report(
     """
     import jinja2
 
-    fitted: Model = getattr(model, "model_", model)
+    fitted = model_of(model)
     components, survey = describe_components(
         fitted,
         X,

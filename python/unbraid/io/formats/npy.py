@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unbraid._npy import write_blocks
 from unbraid.io import layout
 from unbraid.io.formats import arrays
 from unbraid.io.recording import ReadOptions, Recording
@@ -51,16 +52,8 @@ def write(path: Path, recording: Recording) -> list[str]:
     """An array that came from a file gets that file's axes back."""
     data = recording.data
     shape, axes = recording.origin.get("layout", (data.shape, ["samples", "channels"]))
-    with path.open("wb") as file:
-        if len(shape) > 2:
-            np.save(file, layout.from_rows(data[:], shape, axes))
-            return []
-        header = {
-            "descr": np.lib.format.dtype_to_descr(data.dtype),
-            "fortran_order": axes[0] == "channels",
-            "shape": tuple(shape),
-        }
-        np.lib.format.write_array_header_1_0(file, header)
-        for block in blocks(data):
-            file.write(np.ascontiguousarray(block).data)
+    if len(shape) > 2:
+        write_blocks(path, shape, data.dtype, [layout.from_rows(data[:], shape, axes)])
+    else:
+        write_blocks(path, shape, data.dtype, blocks(data), fortran_order=axes[0] == "channels")
     return []
