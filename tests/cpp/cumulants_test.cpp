@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <random>
-#include <unbraid/instruction_set.hpp>
 
+#include "every_instruction_set.hpp"
 #include "numeric/dense.hpp"
 #include "passes/scalar_rows.hpp"
 #include "passes/sums/band_moments.hpp"
@@ -46,8 +46,7 @@ TYPED_TEST_SUITE(CumulantsTest, Scalars);
 TYPED_TEST(CumulantsTest, TensorAndPassesMatchTheDefinition) {
   using M = Matrix<TypeParam>;
   Execution execution;
-  for (const auto& name : instruction_sets()) {
-    use_instruction_set(name);
+  test::on_every_instruction_set([&] {
     for (const Index size : {2, 5, 13}) {
       const M x = lopsided<TypeParam>(1031, size);
       const auto source = as_source(x);
@@ -68,7 +67,7 @@ TYPED_TEST(CumulantsTest, TensorAndPassesMatchTheDefinition) {
       EXPECT_TRUE(
           kurtosis_gradients(samples, second, u).gradients.col(1).isApprox(slice * u.col(1), 1e-4));
     }
-  }
+  });
 }
 
 TYPED_TEST(CumulantsTest, BandsAddUpToTheCovariance) {

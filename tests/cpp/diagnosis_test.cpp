@@ -3,9 +3,9 @@
 #include <numbers>
 #include <random>
 #include <unbraid/diagnosis.hpp>
-#include <unbraid/instruction_set.hpp>
 #include <unbraid/stability.hpp>
 
+#include "every_instruction_set.hpp"
 #include "model/resampled.hpp"
 #include "numeric/fourier.hpp"
 #include "passes/sums/score_products.hpp"
@@ -21,17 +21,6 @@ Eigen::MatrixXd laplace(Index rows, Index columns) {
     const double first = exponential(random);
     return first - exponential(random);
   });
-}
-
-template <class Check>
-void on_every_instruction_set(const Check& check) {
-  const std::string before(instruction_set());
-  for (const auto& name : instruction_sets()) {
-    SCOPED_TRACE(name);
-    use_instruction_set(name);
-    check();
-  }
-  use_instruction_set(before);
 }
 
 void check_fourier(Index length) {
@@ -55,7 +44,7 @@ void check_fourier(Index length) {
 }
 
 TEST(Fourier, MatchesThePlainSums) {
-  on_every_instruction_set([] {
+  test::on_every_instruction_set([] {
     for (const Index length : {2, 4, 8, 64, 128}) check_fourier(length);
   });
 }
@@ -82,7 +71,7 @@ TEST(ScoreProducts, ComplexFiltersMatchThePlainSumsAroundAnOutlier) {
       plain.row(i) += filtered(i) * filtered.adjoint();
     }
   }
-  on_every_instruction_set([&] {
+  test::on_every_instruction_set([&] {
     Execution execution(2);
     const ScoreProducts sums = score_products(Samples(rows, true, execution), scores,
                                               Eigen::VectorXd::Constant(4, 100), false);

@@ -1,4 +1,4 @@
-// A fixture that repeats its tests on every instruction set that the machine has.
+// Repeating tests on every instruction set that the machine has.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -17,6 +17,18 @@ class EveryInstructionSet : public testing::TestWithParam<std::string> {
 };
 
 inline auto every_instruction_set() { return testing::ValuesIn(instruction_sets()); }
+
+/// The same within one test, which may be a typed one.
+template <class Check>
+void on_every_instruction_set(const Check& check) {
+  const std::string before(instruction_set());
+  for (const auto& name : instruction_sets()) {
+    SCOPED_TRACE(name);
+    use_instruction_set(name);
+    check();
+  }
+  use_instruction_set(before);
+}
 
 /// Standard normal entries.
 inline Eigen::MatrixXd normal_matrix(Index rows, Index columns, unsigned seed) {

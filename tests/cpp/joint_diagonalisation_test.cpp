@@ -2,8 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <unbraid/instruction_set.hpp>
-
+#include "every_instruction_set.hpp"
 #include "numeric/dense.hpp"
 
 namespace unbraid {
@@ -38,18 +37,17 @@ TYPED_TEST_SUITE(JointDiagonalisationTest, Scalars);
 
 TYPED_TEST(JointDiagonalisationTest, DiagonalisesCommutingMatricesOnEveryInstructionSet) {
   Execution execution;
-  for (const auto& name : instruction_sets()) {
-    use_instruction_set(name);
+  test::on_every_instruction_set([&] {
     for (const Index size : {1, 2, 3, 8, 13}) {
       const auto matrices = nearly_commuting<TypeParam>(size, 19, 0);
       const auto result = joint_diagonalise(matrices, {.tol = 1e-12}, execution);
       EXPECT_TRUE(result.summary.converged());
       for (const auto& matrix : matrices) {
         const Matrix<TypeParam> rotated = result.rotation * matrix * result.rotation.adjoint();
-        EXPECT_TRUE(rotated.isDiagonal(1e-9)) << name << ", size " << size;
+        EXPECT_TRUE(rotated.isDiagonal(1e-9)) << ", size " << size;
       }
     }
-  }
+  });
 }
 
 TYPED_TEST(JointDiagonalisationTest, ReportsTheTrueCriterionWhichNeverFalls) {

@@ -3,6 +3,7 @@
 
 #include "every_instruction_set.hpp"
 #include "numeric/dense.hpp"
+#include "numeric/inner_products.hpp"
 #include "passes/sums/covariance.hpp"
 
 namespace unbraid::test {
@@ -107,6 +108,14 @@ TEST_P(Driver, MultipliesSmallMatrices) {
     const Eigen::MatrixXcd d = b + Complex(0, 1) * normal_matrix(size + 3, size + 1, 4);
     EXPECT_LT(largest_difference(multiply(c, d), c * d), 1e-12);
   }
+}
+
+TEST_P(Driver, TakesInnerProductsAcrossTasksAndSpans) {
+  const Execution execution(2);
+  const SignalRows a = normal_matrix(101, 160, 1).cast<float>();
+  const SignalRows b = normal_matrix(53, 176, 2).cast<float>();
+  const MatrixXd plain = a.cast<double>() * b.leftCols(160).cast<double>().transpose();
+  EXPECT_LT(largest_difference(inner_products(a, b.leftCols(160), 64, execution), plain), 1e-4);
 }
 
 INSTANTIATE_TEST_SUITE_P(Sets, Driver, every_instruction_set());

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 #include <random>
-#include <unbraid/instruction_set.hpp>
 
+#include "every_instruction_set.hpp"
 #include "methods/temporal/safeguard.hpp"
 #include "numeric/autoregression.hpp"
 #include "passes/scalar_rows.hpp"
@@ -108,8 +108,7 @@ TYPED_TEST(TimePasses, LossAndGradientFollowTheDefinitionOnEveryInstructionSet) 
   const double loss = loss_at(0 * direction);
   const double slope = (loss_at(1e-6 * direction) - loss_at(-1e-6 * direction)) / 2e-6;
 
-  for (const std::string& set : instruction_sets()) {
-    use_instruction_set(set);
+  test::on_every_instruction_set([&] {
     for (const Index block_length : {0, 16, 112}) {
       const ScoreMoments found =
           innovation_moments(this->samples_, this->models_, block_length).moments;
@@ -117,7 +116,7 @@ TYPED_TEST(TimePasses, LossAndGradientFollowTheDefinitionOnEveryInstructionSet) 
       EXPECT_NEAR(found.loss.sum(), loss, 1e-5);
       EXPECT_NEAR(gradient.reshaped().dot(direction.reshaped()).real(), slope, 1e-4);
     }
-  }
+  });
 }
 
 TYPED_TEST(TimePasses, HeldInnovationsHaveTheSameLoss) {

@@ -63,6 +63,7 @@ def test_a_rerun_on_streamed_data_gives_the_same_bits():
         ({"n_restarts": 0, "n_resamples": 0}, "both 0"),
         ({"block_length": 150}, "block_length is 150"),
         ({"constraints": [Source(-np.eye(200))]}, "n_resamples to 0"),
+        ({"constraints": [Reference(np.arange(100.0))]}, "each of the 200 samples"),
         ({"runs": 3}, "no option named runs"),
     ],
 )
