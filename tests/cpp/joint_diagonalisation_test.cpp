@@ -44,7 +44,7 @@ TYPED_TEST(JointDiagonalisationTest, DiagonalisesCommutingMatricesOnEveryInstruc
       EXPECT_TRUE(result.summary.converged());
       for (const auto& matrix : matrices) {
         const Matrix<TypeParam> rotated = result.rotation * matrix * result.rotation.adjoint();
-        EXPECT_TRUE(rotated.isDiagonal(1e-9)) << ", size " << size;
+        EXPECT_TRUE(rotated.isDiagonal(1e-9)) << "size " << size;
       }
     }
   });
