@@ -282,3 +282,7 @@ def test_sources_with_a_padded_last_record_can_be_scored(cli, ending, rate):
     assert cli.json("score", padded, "true.npy")["sir_db"] == pytest.approx(expected, abs=0.1)
     assert cli.json("score", "npy/sources.npy", padded)["msir_db"] > 60
     assert "15991 samples, but short.npy has 15990" in cli.error("score", padded, "short.npy")
+
+
+def test_demo_names_a_negative_seed(cli):
+    assert "--seed is -1" in cli.error("demo", "--seed", -1)

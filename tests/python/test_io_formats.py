@@ -377,3 +377,11 @@ def test_data_that_does_not_fit_its_channels_is_not_written(tmp_path, data):
     with pytest.raises(ValueError, match="3 channels, a column each"):
         io.write(tmp_path / "x.csv", replace(recording(), data=data))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_cut_eeglab_recording_is_called_truncated(data_dir, tmp_path):
+    for ending, length in (("set", None), ("fdt", 128 * 9000)):
+        name = f"eeglab_data.{ending}"
+        (tmp_path / name).write_bytes((data_dir / "eeg/eeglab" / name).read_bytes()[:length])
+    with pytest.raises(ValueError, match="its last samples are missing"):
+        io.read(tmp_path / "eeglab_data.set")

@@ -21,6 +21,8 @@ from unbraid.io.staging import staged
 
 
 def demo(output: Path | None, method: str | None, seed: int | None, console: Console) -> None:
+    if seed is not None and seed < 0:
+        raise ValueError(f"--seed is {seed}, but must not be negative")
     mixture, mixing, truth = _demo.mixture(seed or 0)
     start = time.perf_counter()
     model = unbraid.fit(mixture, method=method)

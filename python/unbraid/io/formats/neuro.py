@@ -33,7 +33,10 @@ def read(path: Path, _options: ReadOptions) -> Recording:
         raw = open_raw(mne.io.read_raw_fif, path, allow_maxshield="yes", preload=ending == ".gz")
         name = "fif"
     recording = replace(from_raw(raw), format=name)
-    recording.data[-1:]  # A truncated file fails here, and not after a long fit.
+    try:
+        recording.data[-1:]  # A truncated file fails here, and not after a long fit.
+    except RuntimeError as error:  # MNE's words for it ask for a bug report.
+        raise ValueError("it is truncated: its last samples are missing") from error
     return recording
 
 
