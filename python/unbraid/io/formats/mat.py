@@ -23,6 +23,8 @@ from unbraid.io.rows import Array, by_channel
 
 RATE_NAME = re.compile(r"fs|srate|sfreq|fsample|sampl(e|ing)_?(rate|freq(uency)?)", re.IGNORECASE)
 LABELS_NAME = re.compile(r"(ch|chan|channel)_?(names|labels)|labels?|channels", re.IGNORECASE)
+CACHED_BYTES = 32 << 20
+"""SciPy copies an array into column order. Turning it first pays only beyond the caches."""
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -63,7 +65,7 @@ def write(path: Path, recording: Recording) -> list[str]:
     variables = _restored(source, stored, data) if source else None
     if variables is None:
         variables = {
-            "data": by_channel(data),
+            "data": by_channel(data) if data.nbytes > CACHED_BYTES else data,
             "channel_names": np.array(recording.channel_names, object),
         }
         if any(channel.unit for channel in recording.channels):
