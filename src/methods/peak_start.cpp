@@ -1,6 +1,7 @@
 #include "methods/peak_start.hpp"
 
 #include "numeric/dense.hpp"
+#include "passes/scalar_rows.hpp"
 
 namespace unbraid {
 namespace {
@@ -33,9 +34,7 @@ Matrix<Scalar> peak_start(const Samples& z, std::uint64_t seed) {
       const Index offset = edge(k) - edge(first);
       Index largest = 0;
       power.segment(offset, edge(k + 1) - edge(k)).maxCoeff(&largest);
-      const Eigen::VectorXd sample = held.col(offset + largest).normalized().cast<double>();
-      peaks.col(k) =
-          Eigen::Map<const Vector<Scalar>>(reinterpret_cast<const Scalar*>(sample.data()), n);
+      peaks.col(k) = by_channel<Scalar>(held.col(offset + largest).normalized().cast<double>());
     }
   }
   return orthonormalise_rows<Scalar>(peaks.adjoint() + kRandomShare * rotation);

@@ -25,4 +25,18 @@ Matrix<Scalar> of_signals(const Eigen::MatrixXd& row_moments) {
   }
 }
 
+/// One entry a real row of `Samples`.
+template <class Scalar>
+Eigen::VectorXd by_row(const Vector<Scalar>& values) {
+  return Eigen::Map<const Eigen::VectorXd>(reinterpret_cast<const double*>(values.data()),
+                                           values.size() * (kIsComplex<Scalar> ? 2 : 1));
+}
+
+/// And back.
+template <class Scalar>
+Vector<Scalar> by_channel(const Eigen::VectorXd& rows) {
+  return Eigen::Map<const Vector<Scalar>>(reinterpret_cast<const Scalar*>(rows.data()),
+                                          rows.size() / (kIsComplex<Scalar> ? 2 : 1));
+}
+
 }  // namespace unbraid

@@ -28,13 +28,8 @@ Eigen::VectorXd range_scale(const Pilot& pilot, Index n_channels) {
 
 template <class Scalar>
 CentredMoments<Scalar> centred_moments(const Samples& samples) {
-  Moments sums = moments(samples, Precision::float64);
-  CentredMoments<Scalar> centred{by_channel<Scalar>(sums.mean), {}};
-  if constexpr (kIsComplex<Scalar>) {
-    centred.covariance = hermitian_moments(sums.second);
-  } else {
-    centred.covariance = std::move(sums.second);
-  }
+  const Moments sums = moments(samples, Precision::float64);
+  CentredMoments<Scalar> centred{by_channel<Scalar>(sums.mean), of_signals<Scalar>(sums.second)};
   centred.covariance.noalias() -= centred.mean * centred.mean.adjoint();
   return centred;
 }

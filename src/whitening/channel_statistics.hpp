@@ -1,7 +1,7 @@
 // Mean and correlation of the channels, from one pass in float64.
 #pragma once
 
-#include "passes/samples.hpp"
+#include "passes/scalar_rows.hpp"
 #include "whitening/pilot.hpp"
 
 namespace unbraid {
@@ -34,20 +34,6 @@ CentredMoments<Scalar> centred_moments(const Samples& samples);
 template <class Scalar>
 Samples standardise(const SampleStream& x, const Vector<Scalar>& mean, const Eigen::VectorXd& scale,
                     Execution& execution);
-
-/// One entry a real row of `Samples`.
-template <class Scalar>
-Eigen::VectorXd by_row(const Vector<Scalar>& values) {
-  return Eigen::Map<const Eigen::VectorXd>(reinterpret_cast<const double*>(values.data()),
-                                           values.size() * (kIsComplex<Scalar> ? 2 : 1));
-}
-
-/// And back.
-template <class Scalar>
-Vector<Scalar> by_channel(const Eigen::VectorXd& rows) {
-  return Eigen::Map<const Vector<Scalar>>(reinterpret_cast<const Scalar*>(rows.data()),
-                                          rows.size() / (kIsComplex<Scalar> ? 2 : 1));
-}
 
 /// 1 / value, and 0 for 0.
 inline Eigen::VectorXd reciprocal(const Eigen::VectorXd& values) {

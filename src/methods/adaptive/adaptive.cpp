@@ -6,13 +6,17 @@
 #include "methods/adaptive/adaptive.hpp"
 
 #include <limits>
+#include <numeric>
+#include <optional>
 
 #include "independence/pair_search.hpp"
 #include "methods/adaptive/source_models.hpp"
+#include "methods/adaptive/sparse_sources.hpp"
 #include "methods/likelihood.hpp"
 #include "methods/sample_ladder.hpp"
 #include "methods/start.hpp"
 #include "numeric/dense.hpp"
+#include "passes/scalar_rows.hpp"
 
 namespace unbraid {
 namespace {
@@ -25,37 +29,52 @@ constexpr double kNatsPerSource = 7e-4;
 constexpr int kMostAttempts = 3;
 constexpr int kMostStepsPerRound = 10;
 constexpr Index kSearchSamples = 3000;
+// A recording is long from this many times its largest subsample.
+constexpr double kLong = 8;
 
 template <class Scalar>
 class AdaptiveFit {
  public:
-  explicit AdaptiveFit(const Problem<Scalar>& problem)
+  /// The sources in `broad`, by their row of the start, get the convex ψ = y + tanh y in place of
+  /// a fitted score, and no pair search.
+  AdaptiveFit(const Problem<Scalar>& problem, std::vector<Index> broad)
       : n_(problem.samples.n_signals()),
         seed_(problem.options.random_state),
+        broad_(std::move(broad)),
         ladder_(problem.samples, fewest_samples(n_), seed_),
+        has_start_(problem.start.size() > 0),
+        start_(has_start_ ? problem.start : higher_order_start<Scalar>(ladder_.rung(), seed_)),
         models_(n_, kIsComplex<Scalar>),
         solver_([this](const Matrix<Scalar>& point,
                        bool with_curvature) { return evaluate(point, with_curvature); },
-                (Matrix<Scalar>(n_, n_ + 1) << (problem.start.size() > 0 ? problem.start : start()),
-                 Vector<Scalar>::Zero(n_))
-                    .finished(),
+                (Matrix<Scalar>(n_, n_ + 1) << start_, Vector<Scalar>::Zero(n_)).finished(),
                 {.geometry = Geometry::unit_rows,
                  .memory = 20,
                  .floor = 0.03,
                  .curvature_period = kMostStepsPerRound + 1}) {}
 
+  /// The start, if two of its outputs are sparse. Call it before `run`.
+  [[nodiscard]] std::optional<Matrix<Scalar>> sparse_start() const {
+    if (!has_sparse_pair(ladder_.rung().projected(start_), seed_)) return std::nullopt;
+    return start_;
+  }
+
   Solution<Scalar> run(int max_iter, double tol) {
+    if (!has_start_) solver_.move_to(multiply(search(start_), start_));
     for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
       descend(max_iter / 2, kBlurredTol, true);
       descend(max_iter / 2, kEarlyTol);
       if (summary_.n_iter() >= max_iter / 2 || !escape()) break;
     }
+    double subsample_noise = 0;
     while (!ladder_.at_top()) {
+      subsample_noise = noise();
       ladder_.climb();
       if (!ladder_.at_top()) descend(max_iter / 2, kEarlyTol);
     }
     // On very long recordings the noise is worth so few nats that a coarser share of it will do.
     const double slack = std::clamp(kNatsPerSource * static_cast<double>(n_) / noise(), 1.0, 30.0);
+    if (tol >= kDefaultTol && subsample_noise >= kLong * noise()) foreseen_gain_ = subsample_noise;
     summary_.stop_reason = descend(max_iter, tol * slack);
     return {solver_.unmixing(), std::move(summary_)};
   }
@@ -65,56 +84,61 @@ class AdaptiveFit {
   /// have other sources mixed in, merely to shift its samples onto its peak.
   Evaluation<Scalar> evaluate(const Matrix<Scalar>& point, bool with_curvature) {
     constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
-    const auto by_source = [this](const Eigen::VectorXd& by_row) {
-      return Eigen::Map<const Vector<Scalar>>(reinterpret_cast<const Scalar*>(by_row.data()), n_);
-    };
     std::vector<Score> scores = models_.scores();
     const auto* offsets = reinterpret_cast<const double*>(&point(0, n_));
     for (Index r = 0; r < kParts * n_; ++r) {
       if (!scores[r].grid.radial) scores[r].grid.centre -= offsets[r];
     }
+    for (const Index i : broad_) std::fill_n(&scores[kParts * i], kParts, Score{.linear = 1});
 
     const Matrix<Scalar> w = point.leftCols(n_);
     const ScoreMoments moments =
         score_moments(ladder_.for_pass().projected(w), scores, with_curvature);
     Evaluation<Scalar> found = likelihood(moments, w);
     found.gradient.conservativeResize(n_, n_ + 1);
-    found.gradient.col(n_) = by_source(moments.score) / kParts;
+    found.gradient.col(n_) = by_channel<Scalar>(moments.score) / kParts;
     if (with_curvature) {
       found.curvature.conservativeResize(n_, n_ + 1);
-      found.curvature.col(n_) = by_source(moments.slope) / kParts;
+      found.curvature.col(n_) = by_channel<Scalar>(moments.slope) / kParts;
     }
     return found;
   }
 
-  [[nodiscard]] Matrix<Scalar> start() const {
-    const Samples& z = ladder_.rung();
-    const Matrix<Scalar> w = higher_order_start<Scalar>(z, seed_);
+  /// The turn that real outputs need to be more independent in pairs, or complex ones to lie on
+  /// the axes.
+  [[nodiscard]] Matrix<Scalar> search(const Matrix<Scalar>& w) const {
     if constexpr (kIsComplex<Scalar>) {
-      return aligning_phases(z.projected(w), seed_).asDiagonal() * w;
+      return aligning_phases(ladder_.rung().projected(w), seed_).asDiagonal();
     } else {
-      return multiply(search_pairs(z.projected(w), kSearchSamples, seed_), w);
+      std::vector<Index> rows(n_);
+      std::iota(rows.begin(), rows.end(), 0);
+      std::erase_if(rows, [&](Index i) { return std::ranges::binary_search(broad_, i); });
+      Eigen::MatrixXd turn = Eigen::MatrixXd::Identity(n_, n_);
+      if (rows.size() < 2) return turn;
+      const Eigen::MatrixXd searched = w(rows, Eigen::indexing::all);
+      turn(rows, rows) = search_pairs(ladder_.rung().projected(searched), kSearchSamples, seed_);
+      return turn;
     }
   }
 
-  /// Leaves a wrong optimum, if there are signs of one. Says whether it moved.
+  /// Leaves a wrong optimum, if there are signs of one. Says whether it did.
   bool escape() {
     const Matrix<Scalar> w = solver_.unmixing();
-    const Samples y = ladder_.rung().projected(w);
-    if constexpr (kIsComplex<Scalar>) {
-      solver_.move_to(aligning_phases(y, seed_).asDiagonal() * w);
-      return false;
-    } else {
-      const Eigen::MatrixXd turn = search_pairs(y, kSearchSamples, seed_);
-      if (turn.diagonal().minCoeff() > 0.95) return false;
-      solver_.move_to(multiply(turn, w));
-      return true;
-    }
+    const Matrix<Scalar> turn = search(w);
+    const bool is_stuck = !kIsComplex<Scalar> && turn.diagonal().real().minCoeff() <= 0.95;
+    if (is_stuck || kIsComplex<Scalar>) solver_.move_to(multiply(turn, w));
+    return is_stuck;
   }
 
   [[nodiscard]] double noise() const {
     return static_cast<double>(std::max<Index>(n_ * (n_ - 1), 1)) / 2 /
            static_cast<double>(ladder_.rung().size());
+  }
+
+  /// Whether a long recording's first round only removed the subsample's noise, and at Newton's
+  /// pace. The next step then needs no pass to check it, and the densities no second fit.
+  [[nodiscard]] bool went_as_foreseen(double gain) const {
+    return gain < 2 * foreseen_gain_ && solver_.expected_gain() < 0.03 * gain;
   }
 
   /// Rounds on the present rung, until one gains less than `tol` times the noise.
@@ -140,6 +164,11 @@ class AdaptiveFit {
                {entropy + solver_.loss() - first_loss, solver_.expected_gain() / noise});
       }
       const double gain = (first_loss - solver_.loss()) / noise;
+      if (round == 0 && went_as_foreseen(first_loss - solver_.loss())) {
+        const Matrix<Scalar> w = solver_.unmixing();
+        solver_.move_to(w + multiply<Scalar>(solver_.direction().leftCols(n_), w));
+        return StopReason::noise_floor;
+      }
       // Refitting moves the knots, and so the optimum, a little each time: that is no progress.
       if (entropy > best - tol * noise) ++stalls;
       best = std::min(best, entropy);
@@ -150,18 +179,31 @@ class AdaptiveFit {
 
   Index n_;
   std::uint64_t seed_;
+  std::vector<Index> broad_;
   SampleLadder ladder_;
+  bool has_start_;
+  Matrix<Scalar> start_;
   SourceModels models_;
   RelativeLbfgs<Scalar> solver_;
   FitSummary summary_;
+  double foreseen_gain_ = 0;
 };
 
 }  // namespace
 
 template <class Scalar>
 Solution<Scalar> adaptive(const Problem<Scalar>& problem) {
-  return AdaptiveFit<Scalar>(problem).run(problem.options.max_iter.value_or(kDefaultMaxIter),
-                                          problem.options.tol.value_or(kDefaultTol));
+  const int max_iter = problem.options.max_iter.value_or(kDefaultMaxIter);
+  const double tol = problem.options.tol.value_or(kDefaultTol);
+  std::optional<AdaptiveFit<Scalar>> fit(std::in_place, problem, std::vector<Index>{});
+  const auto start = fit->sparse_start();
+  Solution<Scalar> sharp = fit->run(max_iter, tol);
+  if (!start) return sharp;
+  const std::vector<Index> broad =
+      sources_to_broaden(problem.samples, *start, sharp.unmixing, problem.options.random_state);
+  if (broad.empty()) return sharp;
+  // In place of the first, whose cache would double the memory.
+  return fit.emplace(problem, broad).run(max_iter, tol);
 }
 
 template Solution<double> adaptive(const Problem<double>&);

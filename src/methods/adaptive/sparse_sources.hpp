@@ -1,0 +1,23 @@
+// Sparse sources under sensor noise.
+//
+// Between their events such sources hold only the noise, which no unmixing makes independent along
+// with the events. Sharp densities weigh those many quiet samples above the few events, so the fit
+// blends the sources to decorrelate the noise. Fourth moments are blind to it, and show the loss.
+#pragma once
+
+#include <vector>
+
+#include "passes/samples.hpp"
+
+namespace unbraid {
+
+/// Whether two of the signals, which have unit variance, mostly stay in a narrow band.
+bool has_sparse_pair(const Samples& signals, std::uint64_t seed);
+
+/// Nothing, unless a sparse output of `start` has lost its peaks in `found`. Then the rows of
+/// `start` that sharp densities do not suit, ascending. Both unmix the white `z` with unit rows.
+template <class Scalar>
+std::vector<Index> sources_to_broaden(const Samples& z, const Matrix<Scalar>& start,
+                                      const Matrix<Scalar>& found, std::uint64_t seed);
+
+}  // namespace unbraid

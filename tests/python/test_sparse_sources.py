@@ -1,0 +1,38 @@
+"""Sources that are quiet most of the time, where sensor noise is all that is left."""
+
+import numpy as np
+import pytest
+from numpy.random import default_rng
+
+import unbraid
+from bench import datasets
+from unbraid.metrics import msir
+
+
+def events(seed, share, is_complex=False):
+    rng = default_rng(seed)
+    values = rng.normal(size=(20_000, 4, 2)) @ [1, 1j if is_complex else 0]
+    return datasets.standardised(values * (rng.random(values.shape) < share))
+
+
+def recorded(sources, noise, seed):
+    mixing = datasets.random_mixing(4, 4, seed, is_complex=np.iscomplexobj(sources))
+    X = sources @ mixing.T
+    return X + noise * X.std() * default_rng(seed + 100).normal(size=X.shape), mixing
+
+
+@pytest.mark.parametrize(("share", "is_complex"), [(0.002, False), (0.02, False), (0.02, True)])
+def test_noise_between_the_events_does_not_blend_them(share, is_complex):
+    # JADE's cumulants are blind to Gaussian noise.
+    gains = []
+    for seed in range(5):
+        X, mixing = recorded(events(seed, share, is_complex), 0.03, seed)
+        ours, jade = (unbraid.fit(X, method=m).components_ for m in ("auto", "jade"))
+        gains.append(msir(ours @ mixing) - msir(jade @ mixing))
+    assert np.mean(gains) > -2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_without_noise_sharp_densities_keep_their_lead(seed):
+    X, mixing = recorded(events(seed, 0.02), 0, seed)
+    assert msir(unbraid.fit(X).components_ @ mixing) > 70
