@@ -67,6 +67,11 @@ Method parse_method(std::string_view name) {
   return entry->method;
 }
 
+Method chosen_method(const Options& options) {
+  if (options.method != Method::automatic) return options.method;
+  return options.constraints.empty() ? Method::adaptive : Method::jade_ae;
+}
+
 std::string_view to_string(StopReason reason) {
   constexpr std::array kNames = {"tolerance", "noise_floor", "precision", "max_iter"};
   return kNames.at(static_cast<std::size_t>(reason));

@@ -9,10 +9,8 @@ namespace unbraid {
 
 template <class Scalar>
 struct Problem {
-  /// z = whitening · (x − mean), with E[z zᴴ] = I. Not cached yet: see `Samples::cached`.
+  /// The whitened data z, with E[z zᴴ] = I. Not cached yet: see `Samples::cached`.
   Samples samples;
-  /// Signals × channels.
-  Matrix<Scalar> whitening;
   /// Channels × signals: Cov(x, z). The source y = v z, with |v| = 1, has the pattern
   /// dewhitening · vᴴ.
   Matrix<Scalar> dewhitening;
@@ -34,6 +32,9 @@ inline void record(FitSummary& summary, const Samples& samples, Iteration iterat
   summary.history.push_back(iteration);
   samples.execution().finish_iteration(iteration.change);
 }
+
+/// What `automatic` stands for under these options, or the method that they name.
+Method chosen_method(const Options& options);
 
 /// Runs `method`, which is not `automatic`. Refuses complex data where it has no complex form.
 template <class Scalar>

@@ -5,6 +5,7 @@
 #include <string>
 #include <unbraid/options.hpp>
 
+#include "methods/method.hpp"
 #include "numeric/require.hpp"
 
 namespace unbraid {
@@ -103,10 +104,7 @@ class Assignment {
 }  // namespace
 
 void set_method_parameter(Options& options, std::string_view name, const ParameterValue& value) {
-  Method method = options.method;
-  if (method == Method::automatic) {
-    method = options.constraints.empty() ? Method::adaptive : Method::jade_ae;
-  }
+  const Method method = chosen_method(options);
   Assignment assignment(name, value);
   if (method == Method::nlexp) {
     assignment.offer("expansions", options.nlexp.expansions);

@@ -9,6 +9,8 @@ namespace unbraid {
 using PassMaker = std::unique_ptr<Pass>(const PassSpec& spec, Index rows);
 
 // Each is defined in its own file under sums/.
+PassMaker make_change_pass;
+PassMaker make_loudness_pass;
 PassMaker make_covariance_pass;
 PassMaker make_expansion_gradient_pass;
 PassMaker make_expansion_moments_pass;
@@ -36,6 +38,10 @@ struct Entry {
 constexpr Entry kPasses[] = {
     {"expansion-gradient", make_expansion_gradient_pass},
     {"expansion-moments", make_expansion_moments_pass},
+    {"expansion gradient", make_expansion_gradient_pass},
+    {"expansion moments", make_expansion_moments_pass},
+    {"changes", make_change_pass},
+    {"loudness", make_loudness_pass},
     {"histogram", make_histogram_pass},
     {"one-unit", make_one_unit_pass},
     {"score", make_score_pass},

@@ -5,12 +5,14 @@
 
 #include "numeric/require.hpp"
 #include "passes/blocks.hpp"
+#include "passes/memory_source.hpp"
 #include "passes/tile_walk.hpp"
 
 namespace unbraid {
 namespace {
 
-// A recipe is the pass's name, a zero byte, then matrices as rows, columns and entries.
+// A recipe is the pass's name, a zero byte, then matrices as rows, columns and entries. One with no
+// name has a matrix of the samples to keep, and then the recipe for those.
 void append(std::string& bytes, const Eigen::MatrixXd& matrix) {
   const Index shape[2] = {matrix.rows(), matrix.cols()};
   bytes.append(reinterpret_cast<const char*>(shape), sizeof shape);
@@ -32,6 +34,20 @@ Eigen::MatrixXd take_matrix(std::string_view& bytes) {
   return matrix;
 }
 
+Eigen::VectorXd follow_cuts(std::string_view bytes, const SampleBlock& chunk, Index first,
+                            Index n_earlier, int n_threads) {
+  bytes.remove_prefix(1);
+  const Kept kept(take_matrix(bytes));
+  const Index origin = first - n_earlier;
+  const Index begin = kept.position_of(origin);
+  std::vector<Index> rows =
+      kept.samples_from(begin, kept.position_of(origin + chunk.n_samples) - begin);
+  for (Index& row : rows) row -= origin;
+  const SampleBlock rest = rows.empty() ? slice(chunk, 0, 0) : memory_source(chunk)->gather(rows);
+  return Recipe::follow(std::string(bytes), rest, kept.position_of(first),
+                        kept.position_of(first) - begin, {}, n_threads);
+}
+
 }  // namespace
 
 Eigen::VectorXd Recipe::send(const Samples& samples, const PassSpec& spec) {
@@ -51,13 +67,20 @@ Eigen::VectorXd Recipe::send(const Samples& samples, const PassSpec& spec) {
   return Eigen::Map<const Eigen::VectorXd>(sums.data(), shape.n_sums);
 }
 
+std::string Recipe::after_cuts(const Kept& kept, const std::string& recipe) {
+  std::string bytes(1, '\0');
+  append(bytes, kept.packed());
+  return bytes + recipe;
+}
+
 Eigen::VectorXd Recipe::follow(const std::string& recipe, const SampleBlock& chunk, Index first,
                                Index n_earlier, const SampleBlock& companion, int n_threads) {
-  const MemorySource<double> real_source(chunk);
-  const MemorySource<Complex> complex_source(chunk);
+  require(0 <= n_earlier && n_earlier <= chunk.n_samples, "n_earlier is ", n_earlier,
+          "; it must be within the chunk");
+  if (recipe.starts_with('\0')) return follow_cuts(recipe, chunk, first, n_earlier, n_threads);
+  const auto source = memory_source(chunk);
   Execution execution(n_threads);
-  Samples samples = parts_of(chunk.type) == 2 ? Samples(complex_source, execution)
-                                              : Samples(real_source, execution);
+  Samples samples(*source, execution);
   PassSpec spec{recipe.substr(0, recipe.find('\0')), {}, companion};
   std::string_view bytes = std::string_view(recipe).substr(spec.kind.size() + 1);
   const Eigen::MatrixXd view = take_matrix(bytes);
@@ -69,8 +92,6 @@ Eigen::VectorXd Recipe::follow(const std::string& recipe, const SampleBlock& chu
 
   require(rows_of(chunk) == samples.centre_.size(), "the chunk has ", chunk.n_channels,
           " channels, which does not match the pass");
-  require(0 <= n_earlier && n_earlier <= chunk.n_samples, "n_earlier is ", n_earlier,
-          "; it must be within the chunk");
   require(companion.n_channels == 0 || companion.n_samples >= chunk.n_samples - n_earlier,
           "the companion signal is shorter than the chunk");
   return TileWalk::sums(samples, spec, {n_earlier, first - static_cast<Index>(view(0))});

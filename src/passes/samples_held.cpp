@@ -1,6 +1,7 @@
 // The views of samples that are held in memory: the cache and subsamples.
 #include <random>
 
+#include "passes/memory_source.hpp"
 #include "passes/sample_store.hpp"
 #include "passes/samples.hpp"
 #include "passes/tile_walk.hpp"
@@ -25,12 +26,6 @@ void fill(const SampleStore& store, Index first, const Samples& samples) {
       .run<float>([&](const Tile<float>& tile, Scratch&, double*) {
         store.put(tile.view(), first + tile.first, tile.padded);
       });
-}
-
-template <class Use>
-void with_memory_source(const SampleBlock& block, const Use& use) {
-  if (parts_of(block.type) == 2) return use(MemorySource<Complex>(block));
-  use(MemorySource<double>(block));
 }
 
 std::vector<Index> stratified_positions(Index size, Index count, Index run_length,
@@ -121,21 +116,19 @@ Samples Samples::subsample(Index count, std::uint64_t seed, Index run_length) co
     const Index length = std::min(most, view.count_ - first);
     const SampleBlock block = from.gather(std::span(positions).subspan(first, length));
     check_block(from, block, length);
-    with_memory_source(block, [&](const SampleStream& gathered) {
-      Samples picked = slice(-first_, length);
-      picked.store_.reset();
-      picked.source_ = &gathered;
-      picked.execution_ = &execution;
-      fill(*view.store_, first, picked);
-    });
+    const auto gathered = memory_source(block);
+    Samples picked = slice(-first_, length);
+    picked.store_.reset();
+    picked.source_ = gathered.get();
+    picked.execution_ = &execution;
+    fill(*view.store_, first, picked);
   };
   if (source_->in_memory()) {
     // Only this thread may call the source, so the others pick from its block.
-    with_memory_source(checked_read(*source_, 0, first_ + count_), [&](const SampleStream& whole) {
-      execution_->for_each(n_batches, copy_flops, [&](Index batch) {
-        Execution alone(1);
-        fetch(whole, batch * kBatch, kBatch, alone);
-      });
+    const auto whole = memory_source(checked_read(*source_, 0, first_ + count_));
+    execution_->for_each(n_batches, copy_flops, [&](Index batch) {
+      Execution alone(1);
+      fetch(*whole, batch * kBatch, kBatch, alone);
     });
     return view;
   }

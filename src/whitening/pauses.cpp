@@ -5,69 +5,71 @@
 #include <vector>
 
 #include "numeric/dense.hpp"
-#include "passes/blocks.hpp"
-#include "passes/samples.hpp"
-#include "whitening/abridged.hpp"
-#include "whitening/blocks.hpp"
+#include "passes/sums/activity.hpp"
 
 namespace unbraid {
 namespace {
 
-constexpr Index kSpan = 32;
-constexpr Index kProbes = 128;
-// Of an output's mean power: 12 dB down.
-constexpr double kFaint = 0.06;
+constexpr Index kSpan = Excerpt::kSpan;
+// Of an output's mean power: 12 dB down over a span, and 24 dB down for a sample on its own.
+constexpr double kFaintSpan = 0.06;
+constexpr double kFaintSample = 0.004;
+// Scattered pauses are sought among this many samples, of which they must be 1 in `kRarest`.
+constexpr Index kSearched = 1024;
+constexpr Index kRarest = 64;
 // Where less is left, the loud part is an event and no recording.
 constexpr double kMostPauses = 0.9;
 // How much more seldom than independence predicts an output must be faint while others sound.
 constexpr double kMostAlone = 0.25;
+// Or, for single samples, how much more often than it predicts all must be faint together.
+constexpr double kMostByChance = 3;
 
-/// Where the outputs lie in a pause, which is not at the mean of a skewed source.
-struct Rest {
-  /// One entry a row.
-  Eigen::RowVectorXd point;
-  /// The energy about that point under which a span is faint, one entry an output.
-  Eigen::RowVectorXd limits;
-};
-
-// Spans × outputs, from samples × rows.
-Eigen::ArrayXXd energies(const Eigen::MatrixXd& y, const Eigen::RowVectorXd& centre, Index n) {
-  const Index parts = y.cols() / n;
-  Eigen::ArrayXXd sums = Eigen::ArrayXXd::Zero(y.rows() / kSpan, n);
-  for (Index r = 0; r < y.cols(); ++r) {
-    for (Index s = 0; s < sums.rows(); ++s) {
-      sums(s, r / parts) += (y.col(r).segment<kSpan>(s * kSpan).array() - centre(r)).square().sum();
-    }
-  }
-  return sums;
-}
-
-// 1 where an output is faint in a span, else 0.
-Eigen::ArrayXXd faint_spans(const Eigen::MatrixXd& y, const Rest& rest) {
-  const Eigen::ArrayXXd sums = energies(y, rest.point, rest.limits.size());
-  return (sums < rest.limits.array().replicate(sums.rows(), 1)).cast<double>();
-}
-
-// The stillest span is in a pause, if any is.
-Rest likely_rest(const Eigen::MatrixXd& y, Index n) {
-  const Eigen::RowVectorXd power = energies(y, y.colwise().mean(), n).colwise().mean();
+// Outputs do not rest at their mean if they are skewed. The stillest span is in a pause, if any is.
+Eigen::VectorXd stillest_point(const Eigen::MatrixXd& y, const Eigen::VectorXd& power) {
   Eigen::VectorXd unrest = Eigen::VectorXd::Zero(y.rows() / kSpan);
   for (Index r = 0; r < y.cols(); ++r) {
     for (Index s = 0; s < unrest.size(); ++s) {
       const auto span = y.col(r).segment<kSpan>(s * kSpan).array();
-      unrest(s) += (span - span.mean()).square().sum() / power(r * n / y.cols());
+      unrest(s) += (span - span.mean()).square().sum() / power(r * power.size() / y.cols());
     }
   }
   const Index stillest = std::ranges::min_element(unrest) - unrest.begin();
-  return {y.middleRows(stillest * kSpan, kSpan).colwise().mean(), kFaint * power};
+  return y.middleRows(stillest * kSpan, kSpan).colwise().mean();
+}
+
+// Samples that crowd about a point also crowd on a line, which is quicker to search.
+Eigen::VectorXd most_crowded_point(const Eigen::MatrixXd& y, const Eigen::VectorXd& power,
+                                   Index crowd) {
+  Eigen::VectorXd line = Eigen::VectorXd::Zero(y.rows());
+  for (Index r = 0; r < y.cols(); ++r) {
+    line += y.col(r) / std::sqrt(power(r * power.size() / y.cols()));
+  }
+  std::vector<Index> order(y.rows());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](Index t) { return line(t); });
+  const auto width = [&](Index k) { return line(order[k + crowd - 1]) - line(order[k]); };
+  Index tightest = 0;
+  for (Index k = 1; k + crowd <= y.rows(); ++k) {
+    if (width(k) < width(tightest)) tightest = k;
+  }
+  const std::vector<Index> members(order.begin() + tightest, order.begin() + tightest + crowd);
+  Eigen::MatrixXd values = y(members, Eigen::indexing::all);
+  for (auto column : values.colwise()) std::ranges::sort(column);
+  return values.row(crowd / 2);
 }
 
 // Independent sources also pause together at times, but then each does so on its own as well.
-bool share_pauses(const Eigen::ArrayXXd& faint) {
-  const auto spans = static_cast<double>(faint.rows());
+bool share_pauses(const Eigen::MatrixXd& y, const Loudness& loudness, Index fewest) {
+  const Eigen::ArrayXXd energies =
+      span_energies(y, loudness.point, loudness.limits.size(), loudness.window);
+  const Eigen::ArrayXXd faint =
+      (energies < loudness.limits.transpose().array().replicate(energies.rows(), 1)).cast<double>();
   const Eigen::ArrayXd n_sounding = (1 - faint).rowwise().sum();
-  const auto pauses = static_cast<double>((n_sounding == 0).count());
-  if (pauses < 2 || pauses > kMostPauses * spans) return false;
+  const Index n_pauses = (n_sounding == 0).count();
+  const auto pauses = static_cast<double>(n_pauses);
+  if (n_pauses < fewest || pauses > kMostPauses * static_cast<double>(faint.rows())) return false;
+  const double by_chance = faint.colwise().mean().prod() * static_cast<double>(faint.rows());
+  if (loudness.window == 1 && pauses > kMostByChance * by_chance) return true;
   for (Index i = 0; i < faint.cols(); ++i) {
     const double alone = faint.col(i).sum() - pauses;
     const auto others_sound = static_cast<double>((n_sounding > 1 - faint.col(i)).count());
@@ -76,70 +78,32 @@ bool share_pauses(const Eigen::ArrayXXd& faint) {
   return false;
 }
 
-// Spans spread over the data, which spare ordinary data the scan.
-SampleBlock probes(const SampleStream& x) {
-  const Index count = std::min(kProbes, x.n_samples() / kSpan);
-  std::vector<Index> positions(count * kSpan);
-  for (Index k = 0; k < count; ++k) {
-    const auto first = positions.begin() + k * kSpan;
-    std::iota(first, first + kSpan, k * x.n_samples() / count);
-  }
-  SampleBlock block = x.gather(positions);
-  check_block(x, block, std::ssize(positions));
-  return block;
-}
-
-// A cut takes a span more on each side, in which the pause begins or ends.
-Kept scan(const SampleStream& x, const Eigen::MatrixXd& to_outputs, const Rest& rest,
-          Execution& execution) {
-  const Index length = x.n_samples();
-  Kept kept;
-  Index kept_from = 0;
-  Index pause_start = 0;
-  const auto end_pause = [&](Index end) {
-    if (end - pause_start >= shortest_cut(x)) {
-      kept.n_samples += std::max<Index>(pause_start - kSpan - kept_from, 0);
-      kept_from = std::min(end + kSpan, length);
-      kept.stretches.push_back({kept_from, kept.n_samples});
-    }
-    pause_start = end + kSpan;
-  };
-  const Index step = read_length(x) / kSpan * kSpan;
-  for (Index first = 0; first + kSpan <= length; first += step) {
-    const SampleBlock block = checked_read(x, first, std::min(step, length - first));
-    const Eigen::ArrayXXd faint = faint_spans(multiply(real_columns(block), to_outputs), rest);
-    for (Index s = 0; s < faint.rows(); ++s) {
-      if (faint.row(s).minCoeff() == 0) end_pause(first + s * kSpan);
-    }
-    execution.poll();
-  }
-  end_pause(length / kSpan * kSpan);
-  kept.n_samples += length - kept_from;
-  return kept;
-}
-
 }  // namespace
 
-template <class Scalar>
-std::unique_ptr<BasicSampleSource<Scalar>> without_pauses(const SampleStream& x,
-                                                          const Matrix<Scalar>& unmixing,
-                                                          Execution& execution) {
-  if (unmixing.rows() < 2 || !may_abridge(x)) return nullptr;
-  Eigen::MatrixXd to_outputs;
-  if constexpr (kIsComplex<Scalar>) {
-    to_outputs = as_real(unmixing).transpose();
-  } else {
-    to_outputs = unmixing.transpose();
-  }
-  const Eigen::MatrixXd y = multiply(real_columns(probes(x)), to_outputs);
-  const Rest rest = likely_rest(y, unmixing.rows());
-  if (!share_pauses(faint_spans(y, rest))) return nullptr;
-  return abridged<Scalar>(x, scan(x, to_outputs, rest, execution), execution);
-}
+std::optional<Excerpt> without_pauses(const Excerpt& x, const Eigen::MatrixXd& unmixing) {
+  const Index n = x.source().is_complex() ? unmixing.rows() / 2 : unmixing.rows();
+  if (n < 2 || !x.is_long_enough_to_cut()) return std::nullopt;
+  const Eigen::MatrixXd y = multiply<double>(x.probes(), unmixing.transpose());
+  const Eigen::VectorXd power =
+      span_energies(y, y.colwise().mean(), n, kSpan).colwise().mean() / kSpan;
+  if (!(power.array() > 0 && power.array().isFinite()).all()) return std::nullopt;
+  const auto loud_counts = [&](const Loudness& loudness) {
+    return count_loud(x.samples().projected(unmixing), loudness).counts;
+  };
 
-template std::unique_ptr<SampleSource> without_pauses(const SampleStream&, const Matrix<double>&,
-                                                      Execution&);
-template std::unique_ptr<ComplexSampleSource> without_pauses(const SampleStream&,
-                                                             const Matrix<Complex>&, Execution&);
+  const Loudness spans{stillest_point(y, power), kFaintSpan * kSpan * power, kSpan};
+  if (share_pauses(y, spans, 2)) {
+    // A cut takes its first window, and on each side a span in which the pause begins or ends.
+    return x.without(loud_counts(spans).array() == 0, {.before = 2 * kSpan, .after = kSpan});
+  }
+
+  const Index step = (y.rows() + kSearched - 1) / kSearched;
+  const Eigen::MatrixXd few = y(Eigen::seq(0, y.rows() - 1, step), Eigen::indexing::all);
+  const Index crowd = kSearched / kRarest;
+  const Loudness samples{most_crowded_point(few, power, crowd), kFaintSample * power};
+  if (!share_pauses(few, samples, crowd)) return std::nullopt;
+  const auto cell = static_cast<double>(cell_length(x.size()));
+  return x.without(loud_counts(samples).array() < cell, {});
+}
 
 }  // namespace unbraid

@@ -1,21 +1,14 @@
-// Pauses: stretches in which all sources are faint together.
+// Pauses: stretches, or scattered samples, in which all sources are faint together.
 #pragma once
 
-#include <memory>
-#include <unbraid/sample_source.hpp>
-
-#include "runtime/execution.hpp"
+#include "whitening/excerpt.hpp"
 
 namespace unbraid {
 
-/// `x` less the pauses that the outputs of `unmixing` share, or null where all of it is to be used.
-/// `x` must outlive the result.
+/// `x` less the pauses that the outputs of `unmixing` share. That matrix acts on real rows.
 ///
 /// A shared pause puts a sharp peak into every density. Unlike a pause of one source, it shows no
 /// leak of the others, while each loud sample that happens to cross the peak adds much noise.
-template <class Scalar>
-std::unique_ptr<BasicSampleSource<Scalar>> without_pauses(const SampleStream& x,
-                                                          const Matrix<Scalar>& unmixing,
-                                                          Execution& execution);
+std::optional<Excerpt> without_pauses(const Excerpt& x, const Eigen::MatrixXd& unmixing);
 
 }  // namespace unbraid

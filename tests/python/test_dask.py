@@ -68,6 +68,20 @@ def test_every_method_agrees_with_the_fit_in_memory(on_cluster, traffic, case):
     assert sum(map(sum, traffic.values())) < X.nbytes / 2
 
 
+@pytest.mark.parametrize("method", ["adaptive", "temporal"])
+def test_silence_glitches_and_pauses_are_cut_on_the_workers(client, traffic, method):
+    x = X.copy()
+    x[169_000:200_000] = 0  # All of two chunks, and the ends of their neighbours.
+    x[[3, 250_000, 400_002]] = 1e5 * np.random.default_rng(0).normal(size=(3, 4))
+    if method == "adaptive":
+        x[300_000:380_000] *= 1e-3
+    with dask.config.set(scheduler=client):
+        remote = unbraid.fit(da.from_array(x, chunks=UNEVEN), method=method)
+    assert agreement(remote, unbraid.fit(x, method=method), X) > 0.9999
+    assert unbraid.metrics.msir(remote.components_ @ MIXING) > 30
+    assert not traffic["read"]
+
+
 def test_complex_data(client):
     x = X[:200_000] + 1j * X[200_003:]
     with dask.config.set(scheduler=client):

@@ -73,3 +73,15 @@ def test_independent_pauses_are_kept():
     levels = np.repeat(np.where(rng.random((400, 2)) < 0.5, 1e-2, 1), 100, axis=0)
     X, _ = mixed(levels * rng.laplace(size=levels.shape), rng)
     assert unbraid.fit(X).diagnose(X).dependent_groups == []
+
+
+@pytest.mark.parametrize("level", [0, 1e-3])
+@pytest.mark.parametrize("share", [0.05, 0.3])
+def test_scattered_dropouts_cost_next_to_nothing(share, level):
+    losses = []
+    for seed in range(4):
+        dropped = default_rng(seed + 100).random(len(TIME)) < share
+        X, mixing = paused(seed, dropped, level)
+        whole, cut = (msir(unbraid.fit(x).components_ @ mixing) for x in (X, X[~dropped]))
+        losses.append(cut - whole)
+    assert np.mean(losses) < 2

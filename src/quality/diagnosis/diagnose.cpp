@@ -2,10 +2,13 @@
 #include <limits>
 #include <unbraid/diagnosis.hpp>
 
+#include "numeric/dense.hpp"
 #include "numeric/require.hpp"
+#include "passes/scalar_rows.hpp"
 #include "quality/diagnosis/dependence.hpp"
 #include "quality/diagnosis/findings.hpp"
 #include "whitening/data_checks.hpp"
+#include "whitening/glitches.hpp"
 #include "whitening/pauses.hpp"
 #include "whitening/silence.hpp"
 
@@ -13,6 +16,8 @@ namespace unbraid {
 namespace {
 
 constexpr Index kFewestSamples = 10;
+// High, so that no peak of a source is reported as a glitch.
+constexpr double kFar = 10;
 
 template <class Scalar>
 void validate(const Matrix<Scalar>& unmixing, const SampleStream& x) {
@@ -34,12 +39,20 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
   validate(unmixing, x);
   Execution execution(options.n_threads, options.progress);
   execution.begin("diagnosing");
-  const auto sounding = without_silence<Scalar>(x, execution);
-  const SampleStream& heard = sounding ? *sounding : x;
-  const auto loud = without_pauses(heard, unmixing, execution);
+  const Excerpt heard = without_silence({x, execution});
+  const auto loud = without_pauses(heard, on_rows(unmixing));
   // A loud minority may be a disturbance, and the rest the recording.
-  const SampleStream& judged = loud && 2 * loud->n_samples() >= heard.n_samples() ? *loud : heard;
-  const Outputs outputs = prepare_outputs(unmixing, judged, execution);
+  Excerpt judged = loud && 2 * loud->size() >= heard.size() ? *loud : heard;
+  Whitening<Scalar> whitening = whiten<Scalar>(judged.source(), {}, execution);
+  // Glitches that fill every output can leave float32 no digits for the other samples.
+  const auto cut = without_glitches(
+      judged, multiply(whitened(unmixing, whitening), whitening.forward), whitening.mean, kFar);
+  const bool is_cut = cut && !cut->alone && std::ssize(cut->spoiled) == unmixing.rows();
+  if (is_cut) {
+    judged = cut->rest;
+    whitening = whiten<Scalar>(judged.source(), {}, execution);
+  }
+  const Outputs outputs = prepare_outputs(unmixing, judged.source(), whitening, execution);
   Dependence dependence = find_dependence<Scalar>(outputs);
   Separation separation;
   if (dependence.instantaneous) {
@@ -48,6 +61,7 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
     separation.sir_db.setConstant(unmixing.rows(), std::numeric_limits<double>::quiet_NaN());
     separation.certain_leaks.setZero(unmixing.rows(), unmixing.rows());
   }
+  if (is_cut) separation.n_outliers += cut->n_glitches;
   auto groups = dependent_groups(dependence, separation.certain_leaks, execution);
   Diagnosis diagnosis{.expected_sir_db = separation.sir_db,
                       .unidentifiable = separation.unidentifiable,
@@ -55,7 +69,7 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
                       .dependent_groups = std::move(groups),
                       .instantaneous = dependence.instantaneous,
                       .findings = {}};
-  diagnosis.findings = list_findings(diagnosis, separation, origin, judged.n_samples());
+  diagnosis.findings = list_findings(diagnosis, separation, origin, judged.size());
   return diagnosis;
 }
 

@@ -44,7 +44,8 @@ Finding outliers(Index count) {
           (count == 1 ? "1 sample is" : to_string(count) + " samples are") +
               " far larger than all others. Such outliers can bend a fit or take up a component; "
               "the figures here are for the other samples.",
-          "If they are glitches, cut them out or fill them in, and fit again."};
+          "If they are glitches, cut them out or fill them in. Only the default method and "
+          "'temporal' leave them out by themselves."};
 }
 
 bool is_too_short(const Separation& separation, Index n_samples) {

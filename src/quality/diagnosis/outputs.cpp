@@ -8,7 +8,6 @@
 #include "numeric/require.hpp"
 #include "quality/diagnosis/outliers.hpp"
 #include "whitening/channel_statistics.hpp"
-#include "whitening/whitening.hpp"
 
 namespace unbraid {
 namespace {
@@ -28,21 +27,6 @@ bool spans_principal_components(const Matrix<Scalar>& span, const Matrix<Scalar>
         const Matrix<Scalar> outside = multiply(patterns, rest).colwise().normalized();
         return multiply<Scalar>(inside.adjoint(), outside).cwiseAbs().maxCoeff() < 1e-3;
       });
-}
-
-// The unmixing matrix of the white signals, with unit rows.
-template <class Scalar>
-Matrix<Scalar> whitened(const Matrix<Scalar>& unmixing, const Whitening<Scalar>& whitening) {
-  require(unmixing.rows() <= whitening.rank, "there are ", unmixing.rows(),
-          " components, but the data's rank is only ", whitening.rank,
-          ", so some of them are ghosts or copies; fit again with at most ", whitening.rank);
-  Matrix<Scalar> rows = multiply(unmixing, whitening.backward);
-  for (Index k = 0; k < rows.rows(); ++k) {
-    const double norm = rows.row(k).stableNorm();
-    require(norm > 0, "component ", k, " is constant on this data");
-    rows.row(k) /= norm;
-  }
-  return rows;
 }
 
 // Few signals get more samples, since nothing averages over their pairs. Data only a little longer
@@ -84,10 +68,23 @@ std::pair<Scalar, Scalar> standardise_held(Eigen::Ref<SignalRows> parts,
 }  // namespace
 
 template <class Scalar>
+Matrix<Scalar> whitened(const Matrix<Scalar>& unmixing, const Whitening<Scalar>& whitening) {
+  require(unmixing.rows() <= whitening.rank, "there are ", unmixing.rows(),
+          " components, but the data's rank is only ", whitening.rank,
+          ", so some of them are ghosts or copies; fit again with at most ", whitening.rank);
+  Matrix<Scalar> rows = multiply(unmixing, whitening.backward);
+  for (Index k = 0; k < rows.rows(); ++k) {
+    const double norm = rows.row(k).stableNorm();
+    require(norm > 0, "component ", k, " is constant on this data");
+    rows.row(k) /= norm;
+  }
+  return rows;
+}
+
+template <class Scalar>
 Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
-                        Execution& execution) {
+                        const Whitening<Scalar>& whitening, Execution& execution) {
   constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
-  const Whitening<Scalar> whitening = whiten<Scalar>(x, {}, execution);
   const Index k = unmixing.rows();
   const Index n = whitening.rank;
   Matrix<Scalar> rows(n, n);
@@ -130,7 +127,11 @@ Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
           is_reduced};
 }
 
-template Outputs prepare_outputs(const Matrix<double>&, const SampleStream&, Execution&);
-template Outputs prepare_outputs(const Matrix<Complex>&, const SampleStream&, Execution&);
+template Matrix<double> whitened(const Matrix<double>&, const Whitening<double>&);
+template Outputs prepare_outputs(const Matrix<double>&, const SampleStream&,
+                                 const Whitening<double>&, Execution&);
+template Matrix<Complex> whitened(const Matrix<Complex>&, const Whitening<Complex>&);
+template Outputs prepare_outputs(const Matrix<Complex>&, const SampleStream&,
+                                 const Whitening<Complex>&, Execution&);
 
 }  // namespace unbraid

@@ -3,6 +3,7 @@
 
 #include "passes/samples.hpp"
 #include "quality/diagnosis/heavy_tails.hpp"
+#include "whitening/whitening.hpp"
 
 namespace unbraid {
 
@@ -23,9 +24,13 @@ struct Outputs {
   bool is_reduced = false;
 };
 
-/// `x` and `execution` must outlive the result.
+/// The unmixing matrix of the white signals, with unit rows.
+template <class Scalar>
+Matrix<Scalar> whitened(const Matrix<Scalar>& unmixing, const Whitening<Scalar>& whitening);
+
+/// `whitening` is that of `x`, at full rank. `x` and `execution` must outlive the result.
 template <class Scalar>
 Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
-                        Execution& execution);
+                        const Whitening<Scalar>& whitening, Execution& execution);
 
 }  // namespace unbraid

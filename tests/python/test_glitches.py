@@ -1,0 +1,82 @@
+"""A few samples far larger than all others, and the true sources that look like them."""
+
+import numpy as np
+import pytest
+from numpy.random import default_rng
+
+import unbraid
+from bench import datasets
+from unbraid.metrics import msir
+
+LENGTH = 10_000
+
+
+def with_glitches(X, count, size, seed=0):
+    rng = default_rng(seed)
+    X = X.copy()
+    X[rng.choice(len(X), count)] += size * X.std() * rng.normal(size=(count, X.shape[1]))
+    return X
+
+
+def loss_db(X, spoiled, mixing, **options):
+    clean, found = (msir(unbraid.fit(x, **options).components_ @ mixing) for x in (X, spoiled))
+    return clean - found
+
+
+@pytest.mark.parametrize("method", ["auto", "temporal"])
+@pytest.mark.parametrize(("count", "size"), [(1, 300), (3, 1e10), (20, 1e3), (400, 100)])
+def test_glitches_cost_next_to_nothing(method, count, size):
+    X, mixing, _ = datasets.mix(datasets.mixed_densities(5, LENGTH))
+    assert loss_db(X, with_glitches(X, count, size), mixing, method=method) < 2
+
+
+def test_large_glitches_do_not_hide_smaller_ones():
+    X, mixing, _ = datasets.mix(datasets.laplace(3, LENGTH))
+    assert loss_db(X, with_glitches(with_glitches(X, 5, 300), 5, 1e6, seed=1), mixing) < 2
+
+
+def test_glitches_in_one_channel_of_a_long_recording():
+    X, mixing, _ = datasets.mix(datasets.laplace(4, 600_000))
+    spoiled = X.copy()
+    spoiled[::50_001, 2] = 1e4
+    assert loss_db(X, spoiled, mixing) < 2
+
+
+def test_complex_glitches():
+    sources = datasets.constellations(["qpsk"] * 3, LENGTH)
+    mixing = datasets.random_mixing(3, 3, is_complex=True)
+    spoiled = with_glitches(sources @ mixing.T, 4, 1e3)
+    assert msir(unbraid.fit(spoiled).components_ @ mixing) > 50
+
+
+def test_a_glitch_does_not_use_up_the_share_of_variance():
+    X, mixing, _ = datasets.mix(datasets.laplace(3, LENGTH), n_channels=6)
+    noisy = X + 1e-3 * default_rng(0).normal(size=X.shape)
+    model = unbraid.fit(with_glitches(noisy, 1, 1e5), n_components=0.999)
+    assert model.n_components_ == 3
+    assert msir(model.components_ @ mixing) > 25
+
+
+def test_the_model_describes_the_glitches_too():
+    X = with_glitches(datasets.mix(datasets.laplace(4, LENGTH)).X, 2, 1e3)
+    model = unbraid.fit(X)
+    sources = model.transform(X)
+    np.testing.assert_allclose(sources.std(axis=0), 1, atol=1e-6)
+    np.testing.assert_allclose(model.inverse_transform(sources), X, atol=1e-6)
+    assert "outliers" in [finding.kind for finding in model.diagnose(X).findings]
+
+
+RARE = {
+    "events above a faint floor": lambda rng, shape: (
+        rng.normal(size=shape) * (0.001 + (rng.random(shape) < 5e-4))
+    ),
+    "cauchy": lambda rng, shape: rng.standard_cauchy(shape),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", RARE)
+def test_the_peaks_of_true_sources_are_kept(kind, seed):
+    sources = datasets.standardised(RARE[kind](default_rng(seed), (30_000, 4)))
+    X, mixing, _ = datasets.mix(sources, seed)
+    assert msir(unbraid.fit(X).components_ @ mixing) > 45
