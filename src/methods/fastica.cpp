@@ -26,6 +26,7 @@ constexpr double kStragglerShare = 0.02;
 constexpr double kShortStep = 0.02;
 // With fewer signals, a step costs mostly the reading of the samples.
 constexpr Index kFewestForStragglers = 48;
+constexpr Index kGuessSamples = 256;
 
 Score score_of(const FastIcaOptions& options) {
   constexpr ScoreShape kShapes[] = {ScoreShape::tanh, ScoreShape::gauss, ScoreShape::cube};
@@ -52,6 +53,12 @@ class FixedPoint {
     if constexpr (kIsComplex<Scalar>) {
       pseudo_covariance_ = plain_moments(moments(samples, Precision::float32).second);
     }
+  }
+
+  /// Guesses the linear part of ψ for the first step, which would otherwise lose a good start.
+  void guess_linear_part(const Samples& samples) {
+    const Samples few = samples.slice(0, std::min(samples.size(), kGuessSamples));
+    linear_.setConstant(-score_moments(few.projected(w_), scores()).slope.mean());
   }
 
   /// A subsample is not quite white, which would swamp a weak contrast. Taking the linear part out
@@ -234,6 +241,7 @@ Solution<Scalar> fastica(const Problem<Scalar>& problem) {
     record(summary, samples, {point.contrast(), point.changes().maxCoeff()});
   };
 
+  if (!ladder.at_top()) point.guess_linear_part(ladder.rung());
   for (; !ladder.at_top(); ladder.climb()) {
     point.prepare(ladder.rung());
     for (int k = 0; k < 30 && summary.n_iter() < max_iter / 2; ++k) {
