@@ -197,7 +197,12 @@ Eigen::VectorXd TileWalk::run(const Visit<Real>& visit) {
       block_ = checked_read(*samples_.source_, samples_.first_ + block_first_, end - block_first_);
     }
     const Index n_chunks = (end - begin + chunk_length_ - 1) / chunk_length_;
-    execution.for_each(n_chunks, flops_ * static_cast<double>(end - begin), [&](Index chunk) {
+    // Chunks in work at one time lie far apart, or threads would both clear the same new page.
+    const Index lanes = std::min(threads, n_chunks);
+    const Index lane = (n_chunks + lanes - 1) / lanes;
+    execution.for_each(lane * lanes, flops_ * static_cast<double>(end - begin), [&](Index task) {
+      const Index chunk = task % lanes * lane + task / lanes;
+      if (chunk >= n_chunks) return;
       Scratch& scratch = thread_scratch();
       double* sums = partial.data() + chunk * spacing;
       std::fill_n(sums, shape_.n_sums, 0.0);
