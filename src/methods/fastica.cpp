@@ -20,6 +20,7 @@ namespace unbraid {
 namespace {
 
 constexpr int kDefaultMaxIter = 500;
+constexpr int kStartSteps = 20;
 constexpr double kDefaultTol = 1e-4;
 // A straggler's change is at least this share of the largest.
 constexpr double kStragglerShare = 0.02;
@@ -55,8 +56,10 @@ class FixedPoint {
     }
   }
 
-  /// Guesses the linear part of ψ for the first step, which would otherwise lose a good start.
+  /// Guesses the linear part of ψ for the first step, which would otherwise lose a start from
+  /// peaks.
   void guess_linear_part(const Samples& samples) {
+    if (w_.rows() < kFewestForPeaks) return;
     const Samples few = samples.slice(0, std::min(samples.size(), kGuessSamples));
     linear_.setConstant(-score_moments(few.projected(w_), scores()).slope.mean());
   }
@@ -194,11 +197,13 @@ Solution<double> deflate_in_turn(Eigen::MatrixXd w, SampleLadder& ladder, const 
 }  // namespace
 
 template <class Scalar>
-Matrix<Scalar> fastica_start(const Samples& samples, Matrix<Scalar> w,
-                             FastIcaOptions::Contrast contrast, int steps) {
-  FixedPoint<Scalar> point(std::move(w), {.fun = contrast});
+Matrix<Scalar> fastica_start(const Samples& samples, std::uint64_t seed, bool from_peaks) {
+  FixedPoint<Scalar> point(from_peaks ? peak_start<Scalar>(samples, seed)
+                                      : random_rotation<Scalar>(samples.n_signals(), seed),
+                           {});
+  if (from_peaks) point.guess_linear_part(samples);
   point.prepare(samples);
-  for (int step = 0; step < steps; ++step) {
+  for (int step = 0; step < kStartSteps; ++step) {
     point.step(samples);
     if (step > 0 && within_noise(point.changes(), samples)) break;
   }
@@ -271,9 +276,7 @@ Solution<Scalar> fastica(const Problem<Scalar>& problem) {
 
 template Solution<double> fastica(const Problem<double>&);
 template Solution<Complex> fastica(const Problem<Complex>&);
-template Matrix<double> fastica_start(const Samples&, Matrix<double>, FastIcaOptions::Contrast,
-                                      int);
-template Matrix<Complex> fastica_start(const Samples&, Matrix<Complex>, FastIcaOptions::Contrast,
-                                       int);
+template Matrix<double> fastica_start<double>(const Samples&, std::uint64_t, bool);
+template Matrix<Complex> fastica_start<Complex>(const Samples&, std::uint64_t, bool);
 
 }  // namespace unbraid

@@ -8,10 +8,9 @@ namespace unbraid {
 template <class Scalar>
 Solution<Scalar> fastica(const Problem<Scalar>& problem);
 
-/// The unitary matrix after at most `steps` symmetric steps from `w`, as a start for other methods.
-/// It ends early once a step is within the sampling noise of `samples`.
+/// The unitary matrix after a few symmetric steps from `peak_start` or a random rotation, as a
+/// start for other methods. It ends early once a step is within the sampling noise of `samples`.
 template <class Scalar>
-Matrix<Scalar> fastica_start(const Samples& samples, Matrix<Scalar> w,
-                             FastIcaOptions::Contrast contrast, int steps);
+Matrix<Scalar> fastica_start(const Samples& samples, std::uint64_t seed, bool from_peaks);
 
 }  // namespace unbraid

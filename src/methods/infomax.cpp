@@ -12,6 +12,8 @@
 namespace unbraid {
 namespace {
 
+// From here on a start from peaks saves most of the search. Below, it led to poorer optima.
+constexpr Index kManySignals = 96;
 constexpr int kDefaultMaxIter = 1000;
 constexpr double kDefaultTol = 1e-5;
 // A Gaussian source has no right sign, and could change it forever.
@@ -88,8 +90,7 @@ Solution<double> infomax(const Problem<double>& problem) {
   SampleLadder ladder(problem.samples, fewest_samples(n), options.random_state);
   Eigen::MatrixXd start = problem.start;
   if (start.size() == 0) {
-    start = fastica_start(ladder.rung(), random_rotation<double>(n, options.random_state),
-                          FastIcaOptions::Contrast::logcosh, 20);
+    start = fastica_start<double>(ladder.rung(), options.random_state, n >= kManySignals);
   } else if (options.infomax.ortho) {
     start = orthonormalise_rows(start);
   }

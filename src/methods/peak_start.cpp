@@ -6,8 +6,6 @@
 namespace unbraid {
 namespace {
 
-// Fewer signals are found in a few steps from anywhere.
-constexpr Index kFewestSignals = 48;
 // The samples are held in this many pieces, one at a time.
 constexpr Index kPieces = 16;
 // The weight of the random rotation, which keeps the rows independent and the seeds different.
@@ -19,7 +17,7 @@ template <class Scalar>
 Matrix<Scalar> peak_start(const Samples& z, std::uint64_t seed) {
   const Index n = z.n_signals();
   Matrix<Scalar> rotation = random_rotation<Scalar>(n, seed);
-  if (n < kFewestSignals) return rotation;
+  if (n < kFewestForPeaks) return rotation;
 
   // One peak from each of n stretches, since neighbouring samples would repeat a source.
   const auto edge = [&](Index stretch) { return stretch * z.size() / n; };

@@ -7,6 +7,9 @@
 
 namespace unbraid {
 
+/// Fewer signals are found in a few steps from anywhere, and get a random rotation.
+constexpr Index kFewestForPeaks = 48;
+
 /// A unitary matrix whose rows lean towards the largest of the white samples `z`, which must be a
 /// bounded set. A large sample is mostly one heavy-tailed source, and with many signals that lead
 /// saves much of the search. For light tails it is as good as any random rotation.

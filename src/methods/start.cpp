@@ -2,17 +2,14 @@
 
 #include "methods/fastica.hpp"
 #include "methods/jade.hpp"
-#include "numeric/dense.hpp"
 
 namespace unbraid {
 
 template <class Scalar>
 Matrix<Scalar> higher_order_start(const Samples& z, std::uint64_t seed) {
   constexpr Index kMostJadeRows = 16;
-  constexpr int kFastIcaSteps = 20;
   if (z.rows() <= kMostJadeRows) return jade_rotation<Scalar>(z);
-  return fastica_start(z, random_rotation<Scalar>(z.n_signals(), seed),
-                       FastIcaOptions::Contrast::logcosh, kFastIcaSteps);
+  return fastica_start<Scalar>(z, seed, true);
 }
 
 template Matrix<double> higher_order_start(const Samples&, std::uint64_t);

@@ -38,8 +38,6 @@ struct Entry {
 constexpr Entry kPasses[] = {
     {"expansion-gradient", make_expansion_gradient_pass},
     {"expansion-moments", make_expansion_moments_pass},
-    {"expansion gradient", make_expansion_gradient_pass},
-    {"expansion moments", make_expansion_moments_pass},
     {"changes", make_change_pass},
     {"loudness", make_loudness_pass},
     {"histogram", make_histogram_pass},
