@@ -80,15 +80,14 @@ void refit_without_glitches(Fitted<Scalar>& fit, Method method, Options options)
 // Only separated outputs show whether their pauses are shared.
 template <class Scalar>
 void refit_without_pauses(Fitted<Scalar>& fit, Options options) {
-  const auto loud = without_pauses(fit.samples, on_rows(fit.model.components));
-  if (!loud) return;
+  const auto cut = without_pauses(fit.samples, on_rows(fit.model.components));
+  if (!cut) return;
   options.n_components = fit.model.n_components();
-  Fitted<Scalar> refit = fit_on<Scalar>(*loud, Method::adaptive, options);
+  Fitted<Scalar> refit = fit_on<Scalar>(cut->loud, Method::adaptive, options);
   // A loud minority with sources of its own is a disturbance, and the rest is the recording.
   const Eigen::MatrixXd shares =
       multiply(refit.model.components, fit.model.mixing).rowwise().normalized().cwiseAbs2();
-  if (2 * loud->size() >= fit.samples.size() ||
-      shares.rowwise().maxCoeff().mean() >= kSameSources) {
+  if (!cut->is_minority || shares.rowwise().maxCoeff().mean() >= kSameSources) {
     fit = std::move(refit);
   }
 }
@@ -99,9 +98,13 @@ template <class Scalar>
 BasicModel<Scalar> guarded_fit(const SampleStream& x, Method method, const Options& options,
                                Execution& execution) {
   Fitted<Scalar> fit = fit_on<Scalar>(without_silence({x, execution}), method, options);
+  const Index n_heard = fit.samples.size();
   refit_without_glitches(fit, method, options);
+  // Glitches would swamp the mean, the scales and the patterns. Silence and pauses belong in them.
+  const Excerpt described = fit.samples.size() < n_heard ? fit.samples : Excerpt(x, execution);
   if (method == Method::adaptive) refit_without_pauses(fit, options);
-  return fit.samples.n_cuts() == 0 ? fit.model : restated(fit.model, x, execution);
+  if (fit.samples.size() == described.size()) return fit.model;
+  return restated(fit.model, described.source(), execution);
 }
 
 template Model guarded_fit(const SampleStream&, Method, const Options&, Execution&);

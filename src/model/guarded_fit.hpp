@@ -7,7 +7,8 @@
 
 namespace unbraid {
 
-/// The components come from the samples that are left. The rest of the model describes all of `x`.
+/// The components come from the samples that are left. The rest of the model describes all of `x`,
+/// unless there were glitches.
 template <class Scalar>
 BasicModel<Scalar> guarded_fit(const SampleStream& x, Method method, const Options& options,
                                Execution& execution);

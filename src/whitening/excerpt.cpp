@@ -52,8 +52,9 @@ std::optional<Excerpt> Excerpt::without(const Eigen::ArrayX<bool>& marked,
   for (Index first = 0, end = 0; first < marked.size(); first = end + 1) {
     for (end = first; end < marked.size() && marked(end);) ++end;
     if ((end - first) * cell < rule.shortest) continue;
-    kept.add(kept_from, first * cell - rule.before);
-    kept_from = end * cell + rule.after;
+    const Index tail = rule.with_tails ? (end - first - 1) * cell : 0;
+    kept.add(kept_from, first * cell - rule.before - tail);
+    kept_from = std::max(kept_from, end * cell + rule.after + tail);
     ++rest.n_cuts_;
   }
   kept.add(kept_from, size());

@@ -13,6 +13,8 @@ struct CutRule {
   /// How much more goes on each side.
   Index before = 0;
   Index after = 0;
+  /// Whether each side also loses as much as the run is long, less a cell.
+  bool with_tails = false;
 };
 
 /// Cheap to copy.

@@ -16,8 +16,6 @@ namespace {
 constexpr double kLeastShare = 0.3;
 // Of the squared power of events, so much lies in single outputs.
 constexpr double kLeastAlone = 0.9;
-// Of a pattern's power in one output, where that is the same source: 23 dB.
-constexpr double kSameSource = 0.995;
 // Large glitches hide smaller ones, which show once the rest is whitened again.
 constexpr int kMostLayers = 5;
 constexpr Index kJudged = 16384;
@@ -49,7 +47,8 @@ std::optional<Deglitched> peel(const Excerpt& x, const Matrix<Scalar>& unmixing,
     if (far.powers(i) > (1 - kLeastShare) * static_cast<double>(x.size())) spoiled.push_back(i);
   }
   if (spoiled.empty()) return std::nullopt;
-  const auto rest = x.without(far.counts.array() > 0, {});
+  // A long glitch has been through a filter or dies away slowly.
+  const auto rest = x.without(far.counts.array() > 0, {.with_tails = true});
   if (!rest) return std::nullopt;
   // How many samples of equal size would give the same sums.
   const double n_large = (far.powers(spoiled).square() / far.squared_powers(spoiled)).sum();
@@ -91,10 +90,13 @@ bool were_events(const Deglitched& cut, const Samples& outputs, const Eigen::Mat
     shapes.push_back(shape_of(held.row(r)));
   }
   // A heavy tail may have one peak that outweighs all others.
+  // A random direction comes this near to an output one time in twenty.
+  const auto n = static_cast<double>(gains.rows());
+  const double same = 1 - std::clamp(std::pow(0.05 / n, 2 / std::max(n - 1, 1.0)), 0.005, 0.03);
   const auto is_found_again = [&](Index k) {
     Index i = 0;
     const double most = gains.col(k).maxCoeff(&i);
-    return most > kSameSource * gains.col(k).sum() && shapes[i] == Shape::sparse;
+    return most > same * gains.col(k).sum() && shapes[i] == Shape::sparse;
   };
   if (std::ranges::all_of(cut.spoiled, is_found_again)) return true;
   const Index n_left = std::ranges::count(shapes, Shape::gaussian) +

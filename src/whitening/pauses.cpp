@@ -80,7 +80,7 @@ bool share_pauses(const Eigen::MatrixXd& y, const Loudness& loudness, Index fewe
 
 }  // namespace
 
-std::optional<Excerpt> without_pauses(const Excerpt& x, const Eigen::MatrixXd& unmixing) {
+std::optional<Unpaused> without_pauses(const Excerpt& x, const Eigen::MatrixXd& unmixing) {
   const Index n = x.source().is_complex() ? unmixing.rows() / 2 : unmixing.rows();
   if (n < 2 || !x.is_long_enough_to_cut()) return std::nullopt;
   const Eigen::MatrixXd y = multiply<double>(x.probes(), unmixing.transpose());
@@ -94,7 +94,10 @@ std::optional<Excerpt> without_pauses(const Excerpt& x, const Eigen::MatrixXd& u
   const Loudness spans{stillest_point(y, power), kFaintSpan * kSpan * power, kSpan};
   if (share_pauses(y, spans, 2)) {
     // A cut takes its first window, and on each side a span in which the pause begins or ends.
-    return x.without(loud_counts(spans).array() == 0, {.before = 2 * kSpan, .after = kSpan});
+    const auto loud =
+        x.without(loud_counts(spans).array() == 0, {.before = 2 * kSpan, .after = kSpan});
+    if (!loud) return std::nullopt;
+    return Unpaused{*loud, 2 * loud->size() < x.size()};
   }
 
   const Index step = (y.rows() + kSearched - 1) / kSearched;
@@ -103,7 +106,11 @@ std::optional<Excerpt> without_pauses(const Excerpt& x, const Eigen::MatrixXd& u
   const Loudness samples{most_crowded_point(few, power, crowd), kFaintSample * power};
   if (!share_pauses(few, samples, crowd)) return std::nullopt;
   const auto cell = static_cast<double>(cell_length(x.size()));
-  return x.without(loud_counts(samples).array() < cell, {});
+  const Eigen::VectorXd counts = loud_counts(samples);
+  const auto loud = x.without(counts.array() < cell, {});
+  if (!loud) return std::nullopt;
+  // A scattered disturbance is rarer, and whole cells hold only some of the loud samples.
+  return Unpaused{*loud, 4 * counts.sum() < static_cast<double>(x.size())};
 }
 
 }  // namespace unbraid

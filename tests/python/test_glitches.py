@@ -57,13 +57,20 @@ def test_a_glitch_does_not_use_up_the_share_of_variance():
     assert msir(model.components_ @ mixing) > 25
 
 
-def test_the_model_describes_the_glitches_too():
-    X = with_glitches(datasets.mix(datasets.laplace(4, LENGTH)).X, 2, 1e3)
-    model = unbraid.fit(X)
+@pytest.mark.parametrize("n_channels", [4, 7])
+@pytest.mark.parametrize("size", [1e3, 1e20, 9.97e36])
+def test_the_model_describes_the_other_samples(size, n_channels):
+    X = datasets.mix(datasets.laplace(4, LENGTH), n_channels=n_channels).X
+    X += 1e-3 * default_rng(0).normal(size=X.shape)
+    spoiled = X.copy()
+    spoiled[[50, 7000], [0, 2]] = size
+    model = unbraid.fit(spoiled, n_components=4 if size < 1e10 or n_channels > 4 else None)
     sources = model.transform(X)
-    np.testing.assert_allclose(sources.std(axis=0), 1, atol=1e-6)
-    np.testing.assert_allclose(model.inverse_transform(sources), X, atol=1e-6)
-    assert "outliers" in [finding.kind for finding in model.diagnose(X).findings]
+    np.testing.assert_allclose(sources.std(axis=0), 1, atol=0.02)
+    np.testing.assert_allclose(model.inverse_transform(sources), X, atol=0.01)
+    diagnosis = model.diagnose(spoiled)
+    assert "outliers" in [finding.kind for finding in diagnosis.findings]
+    assert diagnosis.expected_sir_db.min() > 25
 
 
 RARE = {

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.random import default_rng
+from scipy.signal import lfilter
 
 import unbraid
 from bench import datasets
@@ -36,3 +37,13 @@ def test_noise_between_the_events_does_not_blend_them(share, is_complex):
 def test_without_noise_sharp_densities_keep_their_lead(seed):
     X, mixing = recorded(events(seed, 0.02), 0, seed)
     assert msir(unbraid.fit(X).components_ @ mixing) > 70
+
+
+def test_slow_events_that_overlap_by_chance_are_no_leak():
+    scores = []
+    for seed in range(8):
+        onsets = default_rng(seed).exponential(size=(5000, 4)) * (events(seed, 0.004)[:5000] > 1)
+        sources = datasets.standardised(lfilter([1], [1, -0.95], onsets, axis=0))
+        X, mixing = recorded(sources, 1e-4, seed)
+        scores.append(msir(unbraid.fit(X).components_ @ mixing))
+    assert np.median(scores) > 50

@@ -55,7 +55,7 @@ class AdaptiveFit {
 
   /// The start, if two of its outputs are sparse. Call it before `run`.
   [[nodiscard]] std::optional<Matrix<Scalar>> sparse_start() const {
-    if (!has_sparse_pair(ladder_.rung().projected(start_), seed_)) return std::nullopt;
+    if (!has_sparse_pair<Scalar>(ladder_.rung().projected(start_), seed_)) return std::nullopt;
     return start_;
   }
 

@@ -2,7 +2,7 @@
 //
 // Between their events such sources hold only the noise, which no unmixing makes independent along
 // with the events. Sharp densities weigh those many quiet samples above the few events, so the fit
-// blends the sources to decorrelate the noise. Fourth moments are blind to it, and show the loss.
+// blends the sources to decorrelate the noise. The events then show in several outputs.
 #pragma once
 
 #include <vector>
@@ -12,9 +12,10 @@
 namespace unbraid {
 
 /// Whether two of the signals, which have unit variance, mostly stay in a narrow band.
+template <class Scalar>
 bool has_sparse_pair(const Samples& signals, std::uint64_t seed);
 
-/// Nothing, unless a sparse output of `start` has lost its peaks in `found`. Then the rows of
+/// Nothing, unless the events of a sparse output of `start` leak in `found`. Then the rows of
 /// `start` that sharp densities do not suit, ascending. Both unmix the white `z` with unit rows.
 template <class Scalar>
 std::vector<Index> sources_to_broaden(const Samples& z, const Matrix<Scalar>& start,

@@ -40,14 +40,17 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Ori
   Execution execution(options.n_threads, options.progress);
   execution.begin("diagnosing");
   const Excerpt heard = without_silence({x, execution});
-  const auto loud = without_pauses(heard, on_rows(unmixing));
-  // A loud minority may be a disturbance, and the rest the recording.
-  Excerpt judged = loud && 2 * loud->size() >= heard.size() ? *loud : heard;
+  const auto unpaused = without_pauses(heard, on_rows(unmixing));
+  Excerpt judged = unpaused && !unpaused->is_minority ? unpaused->loud : heard;
   Whitening<Scalar> whitening = whiten<Scalar>(judged.source(), {}, execution);
-  // Glitches that fill every output can leave float32 no digits for the other samples.
-  const auto cut = without_glitches(
-      judged, multiply(whitened(unmixing, whitening), whitening.forward), whitening.mean, kFar);
-  const bool is_cut = cut && !cut->alone && std::ssize(cut->spoiled) == unmixing.rows();
+  // Glitches can hide some of the rank. Those that fill most outputs can leave float32 no digits
+  // for the other samples.
+  const bool lacks_rank = whitening.rank < unmixing.rows();
+  const Matrix<Scalar> watched =
+      lacks_rank ? whitening.forward : multiply(whitened(unmixing, whitening), whitening.forward);
+  const auto cut = without_glitches(judged, watched, whitening.mean, kFar);
+  const bool is_cut =
+      cut && (lacks_rank || (!cut->alone && 2 * std::ssize(cut->spoiled) > unmixing.rows()));
   if (is_cut) {
     judged = cut->rest;
     whitening = whiten<Scalar>(judged.source(), {}, execution);
