@@ -41,6 +41,29 @@ def noisy_constellations(seed: int) -> Mixture:
     return Mixture(X + noise * np.sqrt(np.mean(abs(X) ** 2) / 2 / 10**2.5), mixing, sources)
 
 
+def with_glitches(seed: int) -> Mixture:
+    """Five samples of noise 1,000 times the signal."""
+    X, mixing, sources = datasets.mix(datasets.mixed_densities(6, 10_000, seed), seed)
+    rng = np.random.default_rng([seed, 1])
+    X[rng.choice(len(X), 5)] += 1000 * X.std() * rng.standard_normal((5, 6))
+    return Mixture(X, mixing, sources)
+
+
+def with_dropouts(seed: int) -> Mixture:
+    """A fifth of the samples are zero, one here and one there."""
+    X, mixing, sources = datasets.mix(datasets.mixed_densities(6, 10_000, seed), seed)
+    X[np.random.default_rng([seed, 1]).random(len(X)) < 0.2] = 0
+    return Mixture(X, mixing, sources)
+
+
+def noisy_events(seed: int) -> Mixture:
+    """Sources that are active 2 % of the time, at 30 dB SNR."""
+    rng = np.random.default_rng([seed, 1])
+    events = rng.standard_normal((20_000, 4)) * (rng.random((20_000, 4)) < 0.02)
+    X, mixing, sources = datasets.mix(datasets.standardised(events), seed)
+    return Mixture(X + X.std() / 10**1.5 * rng.standard_normal(X.shape), mixing, sources)
+
+
 def main() -> None:
     shrink = 10 if harness.parser(__doc__).parse_args().quick else 1
     warnings.simplefilter("ignore")
@@ -63,6 +86,10 @@ def main() -> None:
     }
     for n, length, count in [(2, 1000, 100), (4, 4000, 40), (8, 10_000, 20), (16, 20_000, 8)]:
         compare(table, f"18 densities, {n} x {length}", densities(n, length, count), everyone)
+
+    few = {name: everyone[name] for name in ("adaptive", "JADE", "FastICA")}
+    for flawed in with_glitches, with_dropouts, noisy_events:
+        compare(table, flawed.__name__.replace("_", " "), map(flawed, seeds(40)), few)
 
     against_cube = {"nlexp": ours("nlexp"), "cube FastICA": partial(peers.fastica, fun="cube")}
     compare(table, "18 densities, 8 x 10000", densities(8, 10_000, 50), against_cube)

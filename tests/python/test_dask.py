@@ -82,6 +82,17 @@ def test_silence_glitches_and_pauses_are_cut_on_the_workers(client, traffic, met
     assert not traffic["read"]
 
 
+def test_a_longer_recording_takes_no_more_passes(traffic):
+    x = np.random.default_rng(0).laplace(size=(2_200_000, 4)).astype(np.float32) @ MIXING.T
+    counts = []
+    for copies in 1, 10:
+        with dask.config.set(scheduler="synchronous"):
+            model = unbraid.fit([da.from_array(x, chunks=(550_000, 4), name=False)] * copies)
+        assert unbraid.metrics.msir(model.components_ @ MIXING) > 50
+        counts.append(len(traffic["reduce"]) - sum(counts))
+    assert counts[1] <= counts[0] <= 4
+
+
 def test_complex_data(client):
     x = X[:200_000] + 1j * X[200_003:]
     with dask.config.set(scheduler=client):
