@@ -63,7 +63,10 @@ template <class Scalar>
 void refit_without_glitches(Fitted<Scalar>& fit, Method method, Options options) {
   const auto cut = without_glitches(fit.samples, fit.model.components, fit.model.mean, kFar);
   if (!cut) return;
-  if (options.initial_components.size() > 0) options.n_components = fit.model.n_components();
+  // What is left may be noise alone, which has no description length to count sources by.
+  if (options.initial_components.size() > 0 || std::holds_alternative<Mdl>(options.n_components)) {
+    options.n_components = fit.model.n_components();
+  }
   Fitted<Scalar> refit = fit_on<Scalar>(cut->rest, method, options);
   const Bulk<Scalar> bulk(cut->rest);
   const Samples outputs = bulk.outputs(refit.model, cut->rest);

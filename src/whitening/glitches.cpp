@@ -99,8 +99,9 @@ bool were_events(const Deglitched& cut, const Samples& outputs, const Eigen::Mat
     return most > same * gains.col(k).sum() && shapes[i] == Shape::sparse;
   };
   if (std::ranges::all_of(cut.spoiled, is_found_again)) return true;
-  const Index n_left = std::ranges::count(shapes, Shape::gaussian) +
-                       (cut.alone ? std::ranges::count(shapes, Shape::sparse) : 0);
+  const Index n_gaussian = std::ranges::count(shapes, Shape::gaussian);
+  if (n_gaussian == std::ssize(shapes)) return true;
+  const Index n_left = n_gaussian + (cut.alone ? std::ranges::count(shapes, Shape::sparse) : 0);
   return cut.recur && n_left >= std::ssize(cut.spoiled);
 }
 

@@ -87,3 +87,16 @@ def test_the_peaks_of_true_sources_are_kept(kind, seed):
     sources = datasets.standardised(RARE[kind](default_rng(seed), (30_000, 4)))
     X, mixing, _ = datasets.mix(sources, seed)
     assert msir(unbraid.fit(X).components_ @ mixing) > 45
+
+
+@pytest.mark.parametrize("n_events", [2, 12])
+def test_rare_events_in_noise_are_counted_as_sources(n_events):
+    rng = default_rng(0)
+    sources = np.zeros((LENGTH, 2))
+    for column in sources.T:
+        column[rng.choice(LENGTH, n_events)] = rng.choice([-1, 1], n_events)
+    X, mixing, _ = datasets.mix(datasets.standardised(sources), n_channels=5)
+    model = unbraid.fit(X + 0.01 * rng.normal(size=X.shape), n_components="mdl")
+    assert model.n_components_ == 2
+    if n_events >= 8:  # Fewer are too few to show a leak.
+        assert msir(model.components_ @ mixing) > 30
