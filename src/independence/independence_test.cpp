@@ -5,6 +5,7 @@
 
 #include "independence/cell_tests.hpp"
 #include "numeric/require.hpp"
+#include "passes/sums/covariance.hpp"
 #include "whitening/blocks.hpp"
 #include "whitening/data_checks.hpp"
 #include "whitening/pilot.hpp"
@@ -44,6 +45,11 @@ Samples standardised(const SampleStream& y, Execution& execution) {
   return Samples(y, execution).standardised(pilot.centre, scale);
 }
 
+bool has_finite_sum(const Samples& samples) {
+  const Eigen::MatrixXd ones = Eigen::MatrixXd::Ones(1, samples.rows());
+  return moments(samples.projected(ones), Precision::float32).mean.allFinite();
+}
+
 }  // namespace
 
 IndependenceTest independence_test(const SampleStream& y, const IndependenceOptions& options) {
@@ -52,9 +58,11 @@ IndependenceTest independence_test(const SampleStream& y, const IndependenceOpti
   execution.begin("testing");
   const Index count = options.max_samples.value_or(
       std::clamp((Index{1} << 22) / y.n_channels(), Index{1} << 13, Index{1} << 18));
-  const SignalRows rows =
-      standardised(y, execution).subsample(count, options.random_state, count / kRuns).collect();
-  if (rows.cols() < y.n_samples() || !rows.allFinite()) require_finite(y, "column");
+  const Samples all = standardised(y, execution);
+  const SignalRows rows = all.subsample(count, options.random_state, count / kRuns).collect();
+  if (!rows.allFinite() || (rows.cols() < all.size() && !has_finite_sum(all))) {
+    require_finite(y, "column");
+  }
 
   const int n_cells = options.n_cells.value_or(default_cell_count(rows.cols(), y.is_complex()));
   const auto signals = cut_into_cells(rows, y.is_complex(), n_cells, rows.cols(), execution);

@@ -62,15 +62,17 @@ void radix_sort(std::span<float> from, std::span<float> to) {
 // each run is spread evenly over the cell that it was rounded from.
 class SpreadValues {
  public:
-  explicit SpreadValues(std::span<const float> sorted) : sorted_(sorted) {}
+  /// Runs of up to `harmless` values stay as they are.
+  SpreadValues(std::span<const float> sorted, std::size_t harmless)
+      : sorted_(sorted), harmless_(harmless) {}
 
   double next() {
     const std::size_t i = place_++;
     if (i < run_end_) return value_ += step_;
     const double level = sorted_[i];
+    if (i + harmless_ >= sorted_.size() || sorted_[i + harmless_] != level) return level;
     run_end_ = i + 1;
     while (run_end_ < sorted_.size() && sorted_[run_end_] == level) ++run_end_;
-    if (run_end_ == i + 1) return level;
     const double gap_below = i == 0 ? sorted_[run_end_] - level : level - sorted_[i - 1];
     const double gap_above = run_end_ == sorted_.size() ? gap_below : sorted_[run_end_] - level;
     step_ = (gap_below + gap_above) / 2 / static_cast<double>(run_end_ - i);
@@ -79,6 +81,7 @@ class SpreadValues {
 
  private:
   std::span<const float> sorted_;
+  std::size_t harmless_;
   std::size_t place_ = 0;
   std::size_t run_end_ = 0;
   double value_ = 0;
@@ -91,7 +94,8 @@ double spacing_entropy(std::span<float> values, std::span<float> sorted) {
   radix_sort(values, sorted);
   const auto length = static_cast<double>(sorted.size());
   const auto m = std::max<std::size_t>(1, static_cast<std::size_t>(std::sqrt(length) / 2));
-  SpreadValues spread(sorted);
+  // Millions of float32 values tie at random, in runs far shorter than a spacing.
+  SpreadValues spread(sorted, std::max<std::size_t>(1, m / 64));
   std::vector<double> earlier(m);
   for (double& value : earlier) value = spread.next();
 
