@@ -19,22 +19,23 @@ constexpr double kSortFlopsPerValue = 200;
 
 // Σ h(row) over the rows of matrix · channels.
 template <class Scalar>
-double total_entropy(const Samples& channels, const Matrix<Scalar>& matrix) {
+double total_entropy(const Samples& channels, const Matrix<Scalar>& matrix, Scratch& scratch) {
   const Index length = channels.size();
   const Index group = std::min(
       matrix.rows(), std::max<Index>(channels.execution().n_threads(), kHeldValues / length));
   // Each row is followed by the room to sort it in.
   const Index most_rows = group * (kIsComplex<Scalar> ? 2 : 1);
-  const AlignedBytes memory(2 * most_rows * length * sizeof(float));
+  scratch.reset();
+  auto* memory = scratch.take<float>(2 * most_rows * length);
   double total = 0;
   for (Index first = 0; first < matrix.rows(); first += group) {
     const Matrix<Scalar> part = matrix.middleRows(first, std::min(group, matrix.rows() - first));
     const Samples signals = channels.projected(part);
-    signals.write({memory.as<float>(), SampleType::float32, length, signals.rows(), 1, 2 * length});
+    signals.write({memory, SampleType::float32, length, signals.rows(), 1, 2 * length});
     Eigen::VectorXd entropy(signals.rows());
     const double flops = kSortFlopsPerValue * static_cast<double>(signals.rows() * length);
     channels.execution().for_each(signals.rows(), flops, [&](Index row) {
-      const std::span both(memory.as<float>() + 2 * row * length, 2 * length);
+      const std::span both(memory + 2 * row * length, 2 * length);
       const auto values = both.first(length);
       require(std::ranges::adjacent_find(values, std::not_equal_to{}) != values.end(),
               "mutual information is not defined here: a channel or an output is constant");
@@ -68,8 +69,9 @@ double mutual_information_reduction(const BasicSampleSource<Scalar>& x,
   Matrix<Scalar> matrix = unmixing * statistics.deviation.asDiagonal();
   matrix = reciprocal(matrix.rowwise().stableNorm()).asDiagonal() * matrix;
 
-  const double before = total_entropy<Scalar>(channels, Matrix<Scalar>::Identity(n, n));
-  const double after = total_entropy(channels, matrix);
+  Scratch scratch;
+  const double before = total_entropy<Scalar>(channels, Matrix<Scalar>::Identity(n, n), scratch);
+  const double after = total_entropy(channels, matrix, scratch);
   const double log_volume = (kIsComplex<Scalar> ? 2 : 1) * log_abs_det(matrix);
   return (before - after + log_volume) / std::numbers::ln2;
 }
