@@ -12,6 +12,7 @@ BENCHMARKS = [
     "accuracy",
     "grid",
     "jade",
+    "beamforming",
     "temporal",
     "trust",
     "report",

@@ -1,4 +1,4 @@
-"""JADE against the R package JADE, and one constrained source against a whole FastICA.
+"""JADE and SOBI against the R package JADE, and one constrained source against FastICA.
 
 Where no R on the path has the package, it is installed from conda-forge into build/ with
 micromamba, mamba or conda. Failing that, the peer is a plain NumPy JADE, and the table says so.
@@ -27,7 +27,7 @@ R_PROGRAM = """
 suppressMessages(library(JADE))
 given <- commandArgs(TRUE)
 X <- matrix(readBin(given[1], "double", file.size(given[1]) / 8), as.integer(given[2]))
-seconds <- system.time(fit <- JADE(X, maxiter = 1000))[["elapsed"]]
+seconds <- system.time(fit <- CALL)[["elapsed"]]
 writeBin(c(seconds, fit$W), given[1])
 """
 FPZ, EEG64_RATE = 22, 160
@@ -50,12 +50,12 @@ def find_r() -> str | None:
     return str(own) if own.exists() else None
 
 
-def r_jade(rscript: str, X: datasets.Array) -> Timed:
+def r_fit(rscript: str, call: str, X: datasets.Array) -> Timed:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "values"
         X.T.tofile(path)
         program = Path(folder) / "jade.R"
-        program.write_text(R_PROGRAM)
+        program.write_text(R_PROGRAM.replace("CALL", call))
         subprocess.run([rscript, program, path, str(len(X))], check=True)
         values = np.fromfile(path)
     return Timed(values[0], values[1:].reshape(X.shape[1], -1).T)
@@ -65,18 +65,29 @@ def against_r(quick: bool) -> None:
     rscript = find_r()
     table = Table(
         "jade",
-        "JADE against " + ("the R package JADE" if rscript else "plain NumPy (R was not found)"),
+        "Against " + ("the R package JADE" if rscript else "plain NumPy (R was not found)"),
         {"case": "<12", "method": "<8", "seconds": ".4f", "peer s": ".2f", "ratio": ".0f"}
         | {"MSIR dB": ".2f", "peer dB": ".2f"},
     )
     for n_sources, n_samples in [(16, 20_000), (32, 30_000)][: 1 if quick else 2]:
         X, mixing, _ = datasets.mix(datasets.laplace(n_sources, n_samples))
-        peer = r_jade(rscript, X) if rscript else best_of(partial(plain_jade, X))
+        peer = (
+            r_fit(rscript, "JADE(X, maxiter = 1000)", X)
+            if rscript
+            else best_of(partial(plain_jade, X))
+        )
         for method in ("jade", "jade-ae"):
             seconds, model = best_of(partial(unbraid.fit, X, method=method))
             quality = msir(model.components_ @ mixing), msir(peer.result @ mixing)
             case = f"{n_sources} x {n_samples:,}"
             table.add(case, method, seconds, peer.seconds, peer.seconds / seconds, *quality)
+    if rscript:
+        X, mixing, _ = datasets.mix(datasets.autoregressive(np.linspace(-0.9, 0.9, 16), 100_000))
+        peer = r_fit(rscript, "SOBI(X, k = 12, maxiter = 1000)", X)
+        lags = {"lags": list(range(1, 13))}
+        seconds, model = best_of(partial(unbraid.fit, X, method="sobi", method_params=lags))
+        quality = msir(model.components_ @ mixing), msir(peer.result @ mixing)
+        table.add("16 x 100,000", "sobi", seconds, peer.seconds, peer.seconds / seconds, *quality)
 
 
 def against_fastica() -> None:

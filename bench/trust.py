@@ -23,15 +23,18 @@ def level(runs: int) -> None:
     print(f"Power on two Laplace sources turned by 10 degrees: {trust_cases.power(runs):.3f}")
 
 
-def accuracy(runs: int) -> None:
+def accuracy(runs: int, n_sources: int, length: int) -> None:
     methods = ["adaptive", "fastica", "jade", "sobi", "temporal"]
-    title = "Median error of the expected SIR, dB (8 sources, 10,000 samples)"
-    table = Table("trust_sir", title, {"sources": "<21"} | dict.fromkeys(methods, ".1f"))
+    title = f"Median error of the expected SIR, dB ({n_sources} sources, {length:,} samples)"
+    table = Table(
+        f"trust_sir_{n_sources}x{length}", title, {"sources": "<21"} | dict.fromkeys(methods, ".1f")
+    )
 
     def median_error(name: str, method: str) -> float | None:
         if method == "temporal" and name.startswith("complex"):
             return None
-        return float(np.median(np.abs(trust_cases.sir_errors(name, method, 8, 10_000, runs))))
+        errors = trust_cases.sir_errors(name, method, n_sources, length, runs)
+        return float(np.median(np.abs(errors)))
 
     for name in trust_cases.SOURCES:
         table.add(name, *(median_error(name, method) for method in methods))
@@ -80,7 +83,8 @@ def main() -> None:
     quick = parser(__doc__).parse_args().quick
     warnings.simplefilter("ignore", unbraid.ConvergenceWarning)
     level(40 if quick else 1000)
-    accuracy(2 if quick else 20)
+    for shape in (8, 10_000), (4, 5000), (4, 1000):
+        accuracy(2 if quick else 20, *shape)
     echoes(2 if quick else 20)
     cost(quick)
 
