@@ -1,14 +1,15 @@
-"""Readers, which hand the C++ library samples a block of rows at a time."""
+"""Samples that are fetched a block of rows at a time, for the C++ library and for files alike."""
 
 import mmap
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 if TYPE_CHECKING:
     from unbraid._streaming import RowMap
@@ -65,12 +66,22 @@ def matrix_shape(shape: Sequence[int]) -> tuple[int, int]:
 class Reader(ABC):
     """Samples that are fetched a block of rows at a time."""
 
+    ndim = 2
     shape: tuple[int, int]
     dtype: np.dtype[Any]
 
     @abstractmethod
     def read(self, start: int, stop: int) -> Array:
         """Rows [start, stop) as an addressable array of `dtype`."""
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice, /) -> Array:
+        if not isinstance(rows, slice) or rows.step not in (None, 1):
+            raise TypeError("lazy data takes a range of rows, data[a:b]; data[:] is all of it")
+        start, stop, _ = rows.indices(self.shape[0])
+        return self.read(start, stop) if start < stop else self._join([])
 
     def release(self) -> None:  # noqa: B027 - most readers hold nothing
         """Let go of any samples that were kept for the next read."""
@@ -103,22 +114,36 @@ class RemoteReader(Reader):
         """`step` of consecutive blocks, each brought here with its first sample's position."""
 
 
-class SlicedReader(Reader):
-    """Anything with `shape`, `dtype` and slices of rows: HDF5, Zarr, a mapped file of integers."""
+class LazyRows(Reader):
+    """Rows that `fetch(start, stop)` supplies on demand."""
 
-    def __init__(self, rows: Any) -> None:
-        self.rows = rows
-        self.shape = matrix_shape(rows.shape)
-        self.dtype = sample_type(rows.dtype)
+    def __init__(
+        self, shape: Sequence[int], dtype: DTypeLike, fetch: Callable[[int, int], Array]
+    ) -> None:
+        self.shape = matrix_shape(shape)
+        self.dtype = sample_type(dtype)
+        self._fetch = fetch
 
     def read(self, start: int, stop: int) -> Array:
-        block = as_block(self.rows[start:stop], self.dtype)
+        block = as_block(self._fetch(start, stop), self.dtype)
         if block.shape != (stop - start, self.shape[1]):
             raise ValueError(
                 f"reading samples {start} to {stop} of data of shape {self.shape} gave shape "
                 f"{block.shape}: is the file truncated?"
             )
         return block
+
+
+class SlicedReader(LazyRows):
+    """Anything with `shape`, `dtype` and slices of rows: HDF5, Zarr, a mapped file of integers."""
+
+    def __init__(self, rows: Any) -> None:
+        super().__init__(rows.shape, rows.dtype, partial(_slice, rows))
+        self.rows = rows
+
+
+def _slice(rows: Any, start: int, stop: int) -> Any:
+    return rows[start:stop]
 
 
 class MappedReader(SlicedReader):
@@ -132,7 +157,7 @@ class MappedReader(SlicedReader):
 
 
 class ChunkedReader(SlicedReader):
-    """HDF5 or Zarr. Any read decodes whole chunks, so the last ones are kept for the next."""
+    """Rows that cost a whole chunk at each read, as in HDF5. The last ones are kept."""
 
     def __init__(self, rows: Any, chunk_length: int) -> None:
         super().__init__(rows)

@@ -340,7 +340,7 @@ def test_every_sample_of_a_format_is_read_right_or_refused_with_its_cause(data_d
             np.testing.assert_array_equal(opened.data[:], expected)
         if path.suffix in (".edf", ".bdf"):
             picks, _ = channels.pick(opened)
-            changed = replace(opened, origin={**opened.origin, "changed": picks})
+            changed = replace(opened, changed=picks)
             io.write(tmp_path / path.name, changed)
             np.testing.assert_allclose(
                 io.read(tmp_path / path.name).data[:], opened.data[:], atol=5e-8

@@ -25,7 +25,8 @@ SOUND_PEAK = 0.99
 def apply(
     source: Input, model_file: Path, output: Path, threads: int | None, console: Console
 ) -> None:
-    ending = writing.format_of(output)
+    ending = output.suffix.lower()[1:]
+    writing.check_ending(output)
     recording, picks, model = _open(source, model_file, console)
     with signals.locating_gaps(recording, picks):
         console.note(io.write(output, sources(recording, picks, model, ending, threads, console)))
@@ -45,7 +46,7 @@ def clean(
     threads: int | None,
     console: Console,
 ) -> None:
-    writing.format_of(output)
+    writing.check_ending(output)
     recording, picks, model = _open(source, model_file, console)
     components = _component_list(remove, model.n_components_)
     dtype = _result_type(recording, model)
@@ -68,7 +69,7 @@ def clean(
     result = replace(
         recording,
         data=console.tracked(cleaned, "Cleaning"),
-        origin={**recording.origin, "changed": picks},
+        changed=picks,
     )
     with signals.locating_gaps(recording, picks):
         console.note(io.write(output, result))
@@ -106,14 +107,7 @@ def sources(
         peaks = np.maximum(-low, high)
         gains = (SOUND_PEAK / np.where(peaks > 0, peaks, 1)).astype(dtype)
         data = LazyRows(shape, dtype, lambda a, b: unscaled[a:b] * gains)
-    return Recording(
-        data,
-        [Channel(f"IC{k}") for k in range(model.n_components_)],
-        recording.sample_rate,
-        recording.events,
-        files=recording.files,
-        origin={"timed_like": recording.origin["raw"]} if "raw" in recording.origin else {},
-    )
+    return recording.derived(data, [Channel(f"IC{k}") for k in range(model.n_components_)])
 
 
 def _result_type(recording: Recording, model: Model) -> np.dtype[np.generic]:

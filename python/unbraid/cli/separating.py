@@ -18,12 +18,10 @@ from unbraid.cli.console import Console, count, table
 from unbraid.cli.describing import Descriptions
 from unbraid.cli.options import Fit, Input
 from unbraid.cli.signals import Signals
-from unbraid.io import rows, writing
+from unbraid.io import formats, rows, writing
 from unbraid.io.recording import Recording
 from unbraid.io.staging import check_targets, staged
 
-SOURCES_FORMAT = {"npy": "npy", "sigmf": "npy", "wav": "wav", "csv": "csv", "mat": "mat"}
-"""By the input's format. EEG and MEG formats give FIF."""
 REFERENCE_NAMES = {
     "eog": re.compile("EOG", re.IGNORECASE),
     "ecg": re.compile("E[CK]G", re.IGNORECASE),
@@ -34,10 +32,14 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
     keywords = fitting.fit_keywords(settings)
     signals = input_signals.choose(source, console)
     recording = signals.recording
-    ending = (settings.format or SOURCES_FORMAT.get(recording.format, "fif")).lower()
+    ending = (settings.format or formats.named(recording.format).sources).lower()
+    if f".{ending}" not in formats.WRITTEN:
+        known = ", ".join(name[1:] for name in formats.WRITTEN)
+        raise ValueError(f"unknown format {ending!r}; choose from {known}")
     # The sources are at most as large as the channels that they come from.
     writing.check_writable(
-        ending, replace(recording, data=rows.columns(recording.data, signals.picks), origin={})
+        Path(f"sources.{ending}"),
+        recording.derived(rows.columns(recording.data, signals.picks), signals.channels),
     )
     names = {"sources": f"sources.{ending}", "model": "model.npz"}
     names |= {} if settings.no_report else {"report": "report.html"}
@@ -104,7 +106,7 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
 def _point_out_leftovers(folder: Path, current: list[Path]) -> None:
     """An older report would have the wrong components removed, since their numbers change."""
     known = {path.resolve() for path in current}
-    for name in ("report.html", *(f"sources.{ending}" for ending in writing.WRITERS)):
+    for name in ("report.html", *(f"sources{ending}" for ending in formats.WRITTEN)):
         if (path := folder / name).is_file() and path.resolve() not in known:
             warnings.warn(f"{path} is older, and does not describe the new model", stacklevel=1)
 
@@ -135,9 +137,9 @@ def _summarise(model: Model, wanted: Descriptions | None, array: Any, console: C
 
 
 def _measurement_info(signals: Signals) -> Any:
-    if "raw" not in signals.recording.origin:
+    if signals.recording.measurement is None:
         return None
-    from unbraid.io.formats.fif_writer import measurement_info
+    from unbraid.io.formats.mne_objects import measurement_info
 
     return measurement_info(replace(signals.recording, channels=signals.channels))
 
@@ -164,12 +166,8 @@ def _references(signals: Signals, scratch: Path) -> dict[str, tuple[str, Any]]:
 
 def _clean_command(source: Input, recording: Recording, model: Path) -> list[str]:
     """For the first run, as runs are cleaned one by one; or for all files, if each is a channel."""
-    files = source.files if recording.origin.get("file_a_channel") else source.files[:1]
-    ending = files[0].suffix.lower()
-    if ending[1:] not in writing.WRITERS:
-        ending = (
-            f".{SOURCES_FORMAT[recording.format]}" if recording.format in SOURCES_FORMAT else ".fif"
-        )
+    files = source.files if recording.file_a_channel else source.files[:1]
+    ending = writing.own_ending(recording)
     name = f"{files[0].stem}_cleaned{'_raw' * (ending == '.fif')}{ending}"
     command = ["unbraid", "clean", *map(str, files), "--model", str(model)]
     for option in ("sample_rate", "layout", "variable", "decimal"):

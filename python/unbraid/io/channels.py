@@ -48,7 +48,7 @@ def find(recording: Recording, name: str) -> int:
     folded = [other.casefold() for other in names]
     if folded.count(name.casefold()) == 1:
         return folded.index(name.casefold())
-    if rate := recording.origin.get("other_rates", {}).get(name):
+    if rate := recording.other_rates.get(name):
         raise ValueError(
             f"{name} is sampled at {rate:g} Hz and the other channels at "
             f"{recording.sample_rate:g} Hz; resample them to one rate first"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from unbraid.io.rows import Array
@@ -49,11 +51,15 @@ def array_axes(array: Array, layout: str | None) -> list[str]:
     return axes
 
 
+def length_of(name: str, shape: tuple[int, ...], axes: list[str]) -> int:
+    """The number of runs, samples a run, or channels."""
+    return math.prod(length for length, axis in zip(shape, axes, strict=True) if axis == name)
+
+
 def as_runs(array: Array, axes: list[str]) -> Array:
     """The array as runs × samples × channels."""
     order = sorted(range(array.ndim), key=lambda k: AXES.index(axes[k]))
-    n_runs = int(np.prod([n for n, name in zip(array.shape, axes, strict=True) if name == "runs"]))
-    return array.transpose(order).reshape(n_runs, array.shape[axes.index("samples")], -1)
+    return array.transpose(order).reshape([length_of(name, array.shape, axes) for name in AXES])
 
 
 def from_rows(rows: Array, shape: tuple[int, ...], axes: list[str]) -> Array:

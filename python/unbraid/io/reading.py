@@ -8,24 +8,14 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from unbraid._atomic import PathLike
+from unbraid.io import formats
 from unbraid.io.joining import join
 from unbraid.io.recording import ReadOptions, Recording
 from unbraid.io.rows import Array, LazyRows
 
-READERS = {
-    "audio": (".wav", ".flac", ".rf64", ".w64", ".aif", ".aiff"),
-    "table_reader": (".csv", ".tsv", ".tab", ".txt", ".dat", ".asc"),
-    "npy": (".npy",),
-    "mat": (".mat",),
-    "edf_reader": (".edf", ".bdf"),
-    "neuro": (".fif", ".fif.gz", ".set", ".vhdr"),
-    "radio": (".sigmf-meta", ".sigmf-data", ".sigmf"),
-}
-"""The module under `formats` for each ending."""
 HEADER_OF = {".fdt": ".set", ".eeg": ".vhdr", ".vmrk": ".vhdr"}
 
 
@@ -42,24 +32,20 @@ def read(paths: PathLike | Sequence[PathLike], options: ReadOptions | None = Non
     files = [Path(p) for p in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)]
     if not files:
         raise ValueError("no file was given")
-    recording = join([_read_one(file, options) for file in files], [str(file) for file in files])
-    as_read = (recording.data.shape, recording.channel_names, list(recording.events))
-    return replace(recording, origin={**recording.origin, "as_read": as_read})
+    return join([_read_one(file, options) for file in files], [str(file) for file in files])
 
 
 def _read_one(path: Path, options: ReadOptions) -> Recording:
     path.open("rb").close()  # The system words a missing or forbidden file best.
     if header := HEADER_OF.get(path.suffix.lower()):
         raise ValueError(f"{path} is half of a recording; give {path.with_suffix(header).name}")
-    module = next((m for m, ends in READERS.items() if path.name.lower().endswith(ends)), None)
-    if module is None:
-        known = " ".join(ending for endings in READERS.values() for ending in endings)
-        raise ValueError(f"{path} is of no known kind; these can be read: {known}")
+    kind = formats.READ.get(formats.ending_of(path))
+    if kind is None:
+        raise ValueError(f"{path} is of no known kind; these can be read: {' '.join(formats.READ)}")
     if path.is_file() and path.stat().st_size == 0:
         raise ValueError(f"{path} is empty")
-    reader = import_module(f"unbraid.io.formats.{module}")
     with _naming(path):
-        recording: Recording = reader.read(path, options)
+        recording: Recording = kind.code.read(path, options)
         if recording.n_samples == 0:
             raise ValueError("it holds no samples")
     data = source = recording.data
@@ -70,11 +56,9 @@ def _read_one(path: Path, options: ReadOptions) -> Recording:
 
     if isinstance(source, LazyRows):
         data = LazyRows(source.shape, source.dtype, fetch)
+    recording = replace(recording, data=data, files=[path, *recording.files], format=kind.name)
     return replace(
-        recording,
-        data=data,
-        files=[path, *recording.files],
-        sample_rate=options.sample_rate or recording.sample_rate,
+        recording, sample_rate=options.sample_rate or recording.sample_rate, as_read=recording
     )
 
 

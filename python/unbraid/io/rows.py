@@ -1,20 +1,21 @@
-"""Samples × channels tables whose rows are fetched or computed when they are sliced."""
+"""Cutting, joining and keeping samples × channels tables without reading them whole."""
 
 from __future__ import annotations
 
+import os
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from threading import Lock
-from typing import IO, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from unbraid._readers import Array as Array
-from unbraid._readers import pieces
+from unbraid._readers import ChunkedReader, JoinedReader, Reader, SlicedReader, sample_type
+from unbraid._readers import LazyRows as LazyRows
 
 BLOCK_BYTES = 4 << 20
 """Large enough to hide the cost of a call, small enough to stay in the cache."""
@@ -31,30 +32,6 @@ class Rows(Protocol):
     @property
     def dtype(self) -> np.dtype[Any]: ...
     def __getitem__(self, rows: slice, /) -> Array: ...
-
-
-class LazyRows:
-    """Rows that `fetch(start, stop)` supplies on demand."""
-
-    ndim = 2
-
-    def __init__(
-        self, shape: tuple[int, int], dtype: DTypeLike, fetch: Callable[[int, int], Array]
-    ) -> None:
-        self.shape = (int(shape[0]), int(shape[1]))
-        self.dtype = np.dtype(dtype)
-        self._fetch = fetch
-
-    def __len__(self) -> int:
-        return self.shape[0]
-
-    def __getitem__(self, rows: slice, /) -> Array:
-        if not isinstance(rows, slice) or rows.step not in (None, 1):
-            raise TypeError("lazy data takes a range of rows, data[a:b]; data[:] is all of it")
-        start, stop, _ = rows.indices(self.shape[0])
-        if start >= stop:
-            return np.empty((0, self.shape[1]), self.dtype)
-        return self._fetch(start, stop).astype(self.dtype, copy=False)
 
 
 def block_length(rows: Rows) -> int:
@@ -88,6 +65,15 @@ def columns(rows: Rows, picks: Sequence[int]) -> Rows:
     return LazyRows((rows.shape[0], len(picks)), rows.dtype, fetch)
 
 
+def scaled(rows: Rows, factors: Sequence[float]) -> Rows:
+    """Each channel times its factor."""
+    if all(factor == 1 for factor in factors):
+        return rows
+    dtype = sample_type(rows.dtype)
+    gains = np.array(factors, np.finfo(dtype).dtype)
+    return LazyRows(rows.shape, dtype, lambda a, b: rows[a:b] * gains)
+
+
 def side_by_side(parts: Sequence[Rows]) -> Rows:
     return LazyRows(
         (parts[0].shape[0], sum(part.shape[1] for part in parts)),
@@ -99,13 +85,16 @@ def side_by_side(parts: Sequence[Rows]) -> Rows:
 def end_to_end(parts: Sequence[Rows]) -> Rows:
     if len(parts) == 1:
         return parts[0]
-    starts = [0, *accumulate(part.shape[0] for part in parts)]
+    return JoinedReader(
+        [part if isinstance(part, Reader) else SlicedReader(part) for part in parts]
+    )
 
-    def fetch(start: int, stop: int) -> Array:
-        return _stacked([parts[k][first:end] for k, first, end in pieces(starts, start, stop)])
 
-    dtype = np.result_type(*{part.dtype for part in parts})
-    return LazyRows((starts[-1], parts[0].shape[1]), dtype, fetch)
+def read_ahead(rows: Rows, length: int | None = None) -> Rows:
+    """The same rows, for a caller that takes a few at a time, in order."""
+    return (
+        rows if isinstance(rows, np.ndarray) else ChunkedReader(rows, length or block_length(rows))
+    )
 
 
 def _stacked(parts: list[Array]) -> Array:
@@ -137,40 +126,17 @@ def by_channel(block: Array, dtype: DTypeLike | None = None) -> Array:
     return turned
 
 
-def stored_rows(
-    file: IO[bytes],
-    name: str,
-    shape: tuple[int, int],
-    dtype: np.dtype[Any],
-    *,
-    column_order: bool = False,
-) -> LazyRows:
-    """Plain numbers from the position of `file` on. The result owns the file.
+def read_into(target: Array, descriptor: int, offset: int) -> None:
+    """Fills a contiguous array from a file, whose position stays, as forked processes share it.
 
-    They are read rather than mapped: a failed read of a mapped file kills the process.
+    Files are read and not mapped, since a failed read of a mapped file kills the process.
     """
-    offset, lock = file.tell(), Lock()
-    n_samples, n_channels = shape
-
-    def fill(target: Array, first_item: int) -> None:
-        with lock:
-            file.seek(offset + first_item * dtype.itemsize)
-            count = file.readinto(target.reshape(-1).view(np.uint8))  # type: ignore[attr-defined]
-        if count != target.nbytes:
-            raise ValueError(f"{name} is truncated: it ended while being read")
-
-    def fetch(start: int, stop: int) -> Array:
-        block = np.empty((stop - start, n_channels), dtype, order="F" if column_order else "C")
-        if column_order:
-            for channel in range(n_channels):
-                fill(block[:, channel], channel * n_samples + start)
-        else:
-            fill(block, start * n_channels)
-        return block
-
-    rows = LazyRows(shape, dtype.newbyteorder("="), fetch)
-    weakref.finalize(rows, file.close)
-    return rows
+    rest = target.reshape(-1).view(np.uint8)
+    while len(rest):
+        count = os.preadv(descriptor, [rest.data], offset)
+        if count == 0:
+            raise ValueError("it is truncated: it ended while being read")
+        rest, offset = rest[count:], offset + count
 
 
 def is_small(rows: Rows) -> bool:
@@ -186,8 +152,33 @@ def computed_once(rows: Rows, scratch: Path | None = None, length: int | None = 
             kept[start : start + len(block)] = block
             start += len(block)
         return kept
-    file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
-    for block in blocks(rows, length):
-        file.write(np.ascontiguousarray(block).data)
-    file.seek(0)
-    return stored_rows(file, "the scratch copy", (rows.shape[0], rows.shape[1]), rows.dtype)
+    return _in_scratch_file(blocks(rows, length), rows.shape[1], rows.dtype, scratch)
+
+
+def collected(parts: Iterable[Array], scratch: Path | None = None) -> Rows:
+    """As `computed_once`, for one or more blocks of one type whose number is not known."""
+    parts, held, size = iter(parts), [], 0
+    for block in parts:
+        held.append(block)
+        size += block.nbytes
+        if size > IN_MEMORY_BYTES:
+            return _in_scratch_file(chain(held, parts), block.shape[1], block.dtype, scratch)
+    return _stacked(held)
+
+
+def _in_scratch_file(
+    parts: Iterable[Array], width: int, dtype: np.dtype[Any], scratch: Path | None
+) -> Rows:
+    file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115 - the result owns it
+    row_bytes = width * dtype.itemsize
+
+    def fetch(start: int, stop: int) -> Array:
+        block = np.empty((stop - start, width), dtype)
+        read_into(block, file.fileno(), start * row_bytes)
+        return block
+
+    weakref.finalize(fetch, file.close)
+    for block in parts:
+        file.write(np.ascontiguousarray(block, dtype).data)
+    file.flush()
+    return LazyRows((file.tell() // row_bytes, width), dtype, fetch)

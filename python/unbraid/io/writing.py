@@ -1,128 +1,142 @@
-"""From a recording to a file."""
+"""From a recording to a file: an edited copy of its own if that can be, or else a new one."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from unbraid._atomic import PathLike
-from unbraid.io.recording import Recording, listing
+from unbraid.io import formats, rows
+from unbraid.io.channels import NOT_SIGNALS
+from unbraid.io.formats import Format, ending_of
+from unbraid.io.recording import Original, Recording, listing
 from unbraid.io.staging import check_targets, staged
-
-WRITERS = {
-    "npy": "npy",
-    "wav": "audio",
-    "flac": "audio",
-    "csv": "table_writer",
-    "tsv": "table_writer",
-    "txt": "table_writer",
-    "dat": "table_writer",
-    "mat": "mat",
-    "fif": "fif_writer",
-    "edf": "edf_writer",
-    "bdf": "edf_writer",
-}
-"""The module under `formats` for each format."""
-SAMPLED_FORMATS = ("wav", "flac", "fif", "edf", "bdf")
-"""These need a sample rate and real values."""
-MOST_CHANNELS = {"wav": 1024, "flac": 8}
-MAT_LIMIT_BYTES = 2**31 - 2**10
 
 
 def write(path: PathLike, recording: Recording) -> list[str]:
     """Writes in the format that the ending names. Returns notes on what the format cannot hold."""
     path = Path(path)
-    _check_shape(recording)
-    recording = _without_stale_origin(recording)
-    check_writable(format_of(path), recording)
-    check_targets([path], recording.files)
+    check_writable(path, recording)
+    check_targets(outputs(path, recording), recording.files)
     with staged(path.parent, recording.files) as stage:
         return write_in_place(stage / path.name, recording)
 
 
 def write_in_place(path: Path, recording: Recording) -> list[str]:
     """`write`, for a caller that has made the checks and a staging folder."""
-    name = format_of(path)
-    writer = import_module(f"unbraid.io.formats.{WRITERS[name]}")
-    notes: list[str] = writer.write(path, recording)
-    if lost := _lost_in(name, recording):
-        notes.append(f"{name.upper()} has no place for the {' or '.join(lost)}; FIF keeps them.")
-    return notes
+    if original := _editable(path, recording):
+        return original.write_copy(path, recording)
+    kind = _format_of(path)
+    fitted = _fitted_to(kind, recording)
+    return [*kind.code.write(path, fitted), *_losses(kind, path, recording, fitted)]
 
 
-def format_of(path: Path) -> str:
-    name = "fif" if path.name.lower().endswith(".fif.gz") else path.suffix.lower()[1:]
-    if name not in WRITERS:
-        endings = " ".join(f".{ending}" for ending in WRITERS)
-        raise ValueError(f"cannot write {path}: its name must end in one of {endings}")
-    return name
+def outputs(path: Path, recording: Recording) -> list[Path]:
+    """The files that writing to `path` makes."""
+    if original := _editable(path, recording):
+        return original.files_at(path)
+    return [path, *map(path.with_suffix, _format_of(path).companions)]
 
 
-def check_writable(name: str, recording: Recording) -> None:
+def own_ending(recording: Recording) -> str:
+    """The ending for a cleaned copy: the input's, or else the nearest that can be written."""
+    path = recording.files[0]
+    if ending_of(path) in formats.WRITTEN or _editable(path, recording):
+        return ending_of(path)
+    return f".{formats.named(recording.format).sources}"
+
+
+def check_ending(path: Path) -> None:
+    """Refuses a name that no recording can be written under, before any is read."""
+    if ending_of(path) not in formats.READ:
+        _format_of(path)
+
+
+def check_writable(path: Path, recording: Recording) -> None:
     """Refuses what the format cannot hold, before any long work."""
-    data = recording.data
-    if name not in WRITERS:
-        raise ValueError(f"unknown format {name!r}; choose from {', '.join(WRITERS)}")
-    if name in SAMPLED_FORMATS and data.dtype.kind == "c":
-        raise ValueError(f"{name.upper()} cannot hold complex signals; write NPY, MAT or CSV")
-    if name in SAMPLED_FORMATS and recording.sample_rate is None:
-        raise ValueError(f"{name.upper()} needs a sample rate; give it with --sample-rate")
-    if name == "mat" and data.shape[0] * data.shape[1] * data.dtype.itemsize > MAT_LIMIT_BYTES:
-        raise ValueError("a MAT 5 variable holds at most 2 GB; write NPY")
-    if data.shape[1] > (most := MOST_CHANNELS.get(name, data.shape[1])):
-        raise ValueError(f"{name.upper()} holds at most {most} channels, not {data.shape[1]}")
-    unread = list(recording.origin.get("other_rates", ()))
-    if unread and not is_edf_copy(name, recording):
-        raise ValueError(
-            f"the channels at other sample rates ({listing(unread)}) would be lost; clean one "
-            f"file at a time, at its own rate, into a .{recording.format} file"
-        )
-
-
-def is_edf_copy(name: str, recording: Recording) -> bool:
-    """Whether the output can be the input EDF or BDF file with new samples in it."""
-    source = recording.origin.get("edf")
-    return (
-        source is not None
-        and name == recording.format
-        and recording.sample_rate == source.sample_rate
-    )
-
-
-def _check_shape(recording: Recording) -> None:
     shape, n_channels = tuple(recording.data.shape), len(recording.channels)
     if shape[1:] != (n_channels,) or 0 in shape:
         raise ValueError(
             f"the data must hold samples of the recording's {n_channels} channels, a column each, "
             f"but its shape is {shape}"
         )
+    if _editable(path, recording):
+        return
+    kind, title = _format_of(path), _title(path)
+    n_channels = len(_fitted_to(kind, recording).channels)
+    if recording.data.dtype.kind == "c" and not kind.holds_complex:
+        raise ValueError(f"{title} cannot hold complex signals; write NPY, MAT, FIF or CSV")
+    if kind.needs_rate and recording.sample_rate is None:
+        raise ValueError(f"{title} needs a sample rate; give it with --sample-rate")
+    if kind.most_channels and n_channels > kind.most_channels:
+        raise ValueError(f"{title} holds at most {kind.most_channels} channels, not {n_channels}")
+    if recording.other_rates:
+        raise ValueError(
+            f"the channels at other sample rates ({listing(list(recording.other_rates))}) would be "
+            "lost; clean one file at a time, at its own rate, into a file of its own kind"
+        )
 
 
-def _without_stale_origin(recording: Recording) -> Recording:
-    """A recording that was cut, extended or relabelled no longer fits the form of its file."""
-    if "as_read" not in recording.origin:
+def _format_of(path: Path) -> Format:
+    if kind := formats.WRITTEN.get(ending_of(path)):
+        return kind
+    copies = f" ({ending_of(path)} only for one input of that kind)" * (
+        ending_of(path) in formats.READ
+    )
+    raise ValueError(
+        f"cannot write {path}: its name must end in one of {' '.join(formats.WRITTEN)}{copies}"
+    )
+
+
+def _title(path: Path) -> str:
+    return ending_of(path).split(".")[1].upper()
+
+
+def _editable(path: Path, recording: Recording) -> Original | None:
+    """The recording's file, unless it was cut, extended or relabelled and so no longer fits."""
+    original, before = recording.original, recording.as_read
+    if original is None or before is None or not original.files_at(path):
+        return None
+    rate_is_stored = formats.named(before.format).needs_rate
+
+    def form(r: Recording) -> tuple[object, ...]:
+        return (
+            tuple(r.data.shape),
+            r.data.dtype.kind == "c",
+            [(channel.name, channel.unit) for channel in r.channels],
+            list(r.events),
+            list(r.trials),
+            rate_is_stored and r.sample_rate,
+        )
+
+    return original if form(recording) == form(before) else None
+
+
+def _fitted_to(kind: Format, recording: Recording) -> Recording:
+    if sum(recording.trials) != recording.n_samples:
+        recording = replace(recording, trials=())
+    if kind.trials == "none" or (kind.trials == "equal" and len(set(recording.trials)) > 1):
+        recording = recording.continuous()
+    if kind.name != "wav":
         return recording
-    shape, names, events = recording.origin["as_read"]
-    origin, stale = dict(recording.origin), set()
-    if recording.data.shape != shape:
-        stale |= {"layout", "table", "mat", "edf", "other_rates"}
-    if recording.channel_names != names:
-        stale |= {"mat", "edf"}
-    if list(recording.events) != events:
-        stale |= {"edf"}
-    if "raw" in origin and not set(recording.channel_names) <= set(names):
-        origin["timed_like"] = origin.pop("raw")
-    return replace(recording, origin={k: v for k, v in origin.items() if k not in stale})
+    picks = [k for k, channel in enumerate(recording.channels) if channel.type not in NOT_SIGNALS]
+    if not picks:
+        return recording
+    channels = [recording.channels[k] for k in picks]
+    return replace(recording, data=rows.columns(recording.data, picks), channels=channels)
 
 
-def _lost_in(name: str, recording: Recording) -> list[str]:
-    lost = []
-    if name != "fif" and "raw" in recording.origin:
-        if recording.events and name not in ("edf", "bdf"):
-            lost.append("annotations")
-        if recording.origin["raw"].info["dig"]:
-            lost.append("sensor positions")
-        if any(channel.bad for channel in recording.channels):
-            lost.append("marks of bad channels")
-    return lost
+def _losses(kind: Format, path: Path, recording: Recording, written: Recording) -> list[str]:
+    channels, kept, notes = recording.channels, set(written.channel_names), []
+    if dropped := [channel.name for channel in channels if channel.name not in kept]:
+        notes.append(
+            f"A sound file holds signals only, so these were left out: {listing(dropped)}."
+        )
+    is_lost = {
+        "annotations": not kind.holds_events and any(not e.marks_break for e in recording.events),
+        "sensor positions": not kind.holds_positions and any(c.position for c in channels),
+        "marks of bad channels": kind.name != "fif" and any(c.bad for c in channels),
+    }
+    if lost := [what for what in is_lost if is_lost[what]]:
+        notes.append(f"{_title(path)} has no place for the {' or '.join(lost)}; FIF keeps them.")
+    return notes

@@ -6,17 +6,13 @@ from dataclasses import replace
 
 from unbraid.io import layout
 from unbraid.io.formats.time_columns import is_clock
-from unbraid.io.recording import Event, Recording, numbered_channels
+from unbraid.io.recording import BOUNDARY, Event, Recording, numbered_channels
 from unbraid.io.rows import Array, Rows, block_length
 
 
 def from_array(array: Array, axes: list[str], stated_layout: str | None) -> Recording:
     runs = layout.as_runs(array, axes)
-    n_runs, length, n_channels = runs.shape
-    recording = from_rows(runs.reshape(-1, n_channels), array.shape, axes, stated_layout)
-    return replace(
-        recording, events=[Event(k * length, 0, "EDGE boundary") for k in range(1, n_runs)]
-    )
+    return from_rows(runs.reshape(-1, runs.shape[2]), array.shape, axes, stated_layout)
 
 
 def from_rows(
@@ -25,12 +21,13 @@ def from_rows(
     channels = numbered_channels(rows.shape[1])
     if len(channels) > 1 and _starts_with_clock(rows):
         channels[0] = replace(channels[0], type="time")
+    length = layout.length_of("samples", shape, axes)
     return Recording(
         rows,
         channels,
+        events=[Event(start, 0, BOUNDARY) for start in range(length, rows.shape[0], length)],
         named=False,
         notes=layout.layout_notes(shape, axes, stated_layout),
-        origin={"layout": (shape, axes)},
     )
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from unbraid.io.recording import ReadOptions, Recording, numbered_channels
+from unbraid.io.recording import Original, ReadOptions, Recording, numbered_channels
 from unbraid.io.rows import Array, LazyRows, Rows, blocks, value_range
 
 PCM_BITS = {"PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
@@ -19,6 +20,14 @@ SHORT_DATA = re.compile(
 )
 UNKNOWN_SIZES = range(2**31 - 2**16, 2**31), range(2**32 - 2**16, 2**32)
 """What programs that write to a pipe put in the header for the length."""
+
+
+@dataclass(frozen=True)
+class SoundFile(Original):
+    subtype: str
+
+    def write_copy(self, target: Path, recording: Recording) -> list[str]:
+        return write(target, recording)
 
 
 def read(path: Path, _options: ReadOptions) -> Recording:
@@ -44,8 +53,7 @@ def read(path: Path, _options: ReadOptions) -> Recording:
         numbered_channels(info.channels, "audio"),
         float(info.samplerate),
         named=False,
-        format="wav",
-        origin={"subtype": info.subtype},
+        original=SoundFile(path, info.subtype),
     )
 
 
@@ -57,7 +65,7 @@ def write(path: Path, recording: Recording) -> list[str]:
     if rate != recording.sample_rate:
         notes.append(f"Sound files have whole sample rates, so {rate} Hz was written.")
     is_flac = path.suffix.lower() == ".flac"
-    subtype = recording.origin.get("subtype", "FLOAT")
+    subtype = original.subtype if isinstance(original := recording.original, SoundFile) else "FLOAT"
     if is_flac and subtype != "PCM_16":
         subtype = "PCM_24"
     if subtype in PCM_BITS and not _fits(data, PCM_BITS[subtype]):

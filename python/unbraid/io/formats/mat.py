@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -18,13 +18,21 @@ from unbraid.io.channels import TRIGGER_NAME
 from unbraid.io.formats import arrays
 from unbraid.io.formats.time_columns import is_clock
 from unbraid.io.joining import join
-from unbraid.io.recording import Channel, ReadOptions, Recording, listing, unique_names
+from unbraid.io.recording import Channel, Original, ReadOptions, Recording, listing, unique_names
 from unbraid.io.rows import Array, by_channel
 
 RATE_NAME = re.compile(r"fs|srate|sfreq|fsample|sampl(e|ing)_?(rate|freq(uency)?)", re.IGNORECASE)
 LABELS_NAME = re.compile(r"(ch|chan|channel)_?(names|labels)|labels?|channels", re.IGNORECASE)
 CACHED_BYTES = 32 << 20
 """SciPy copies an array into column order. Turning it first pays only beyond the caches."""
+
+
+@dataclass(frozen=True)
+class MatFile(Original):
+    stored: Mapping[str, tuple[tuple[int, ...], list[str]]]
+
+    def write_copy(self, target: Path, recording: Recording) -> list[str]:
+        return write(target, recording, self)
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -53,16 +61,14 @@ def read(path: Path, options: ReadOptions) -> Recording:
     return replace(
         _with_labels(recording, values),
         sample_rate=_sample_rate(values),
-        format="mat",
-        origin={**recording.origin, "mat": (path, stored)},
+        original=MatFile(path, stored),
     )
 
 
-def write(path: Path, recording: Recording) -> list[str]:
+def write(path: Path, recording: Recording, original: MatFile | None = None) -> list[str]:
     """Data from a MAT 5 file goes back into its variables, beside all the others."""
     data, notes = recording.data[:], []
-    source, stored = recording.origin.get("mat", (None, None))
-    variables = _restored(source, stored, data) if source else None
+    variables = _restored(original.path, original.stored, data) if original else None
     if variables is None:
         variables = {
             "data": by_channel(data) if data.nbytes > CACHED_BYTES else data,
@@ -73,7 +79,7 @@ def write(path: Path, recording: Recording) -> list[str]:
             variables["channel_types"] = np.array([c.type for c in recording.channels], object)
         if recording.sample_rate:
             variables["sample_rate"] = recording.sample_rate
-        if source:
+        if original:
             notes.append("The signals are in the variable data; the input's others are not copied.")
     with path.open("wb") as file:
         scipy.io.savemat(file, variables, long_field_names=True)

@@ -16,7 +16,8 @@ from unbraid.io import layout
 from unbraid.io.channels import TRIGGER_NAME
 from unbraid.io.formats import table_layout, time_columns
 from unbraid.io.formats.table_layout import TableLayout, cells, is_blank, is_number
-from unbraid.io.recording import Channel, ReadOptions, Recording, listing, unique_names
+from unbraid.io.formats.table_writer import write
+from unbraid.io.recording import Channel, Original, ReadOptions, Recording, listing, unique_names
 from unbraid.io.rows import Array
 
 ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
@@ -33,7 +34,7 @@ SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True)
-class TableSource:
+class TableSource(Original):
     """What a written table needs in order to look like the one that was read."""
 
     delimiter: str | None
@@ -43,6 +44,9 @@ class TableSource:
     """By place among the columns that hold anything: the heading and the cells."""
     long_stamps: dict[int, list[str]]
     """By channel: the cells of times and row numbers with more digits than float64 holds."""
+
+    def write_copy(self, target: Path, recording: Recording) -> list[str]:
+        return write(target, recording)
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -87,21 +91,19 @@ def read(path: Path, options: ReadOptions) -> Recording:
         names = [row[text[0]] for row in rows] if text else None
         data, units = data.T, [""] * len(data)
     channels, rate = _channels(data, names, units)
-    origin = {}
+    original = None
     if not is_transposed:
         long_stamps = {
             k: [cells(line, table.delimiter)[c] for line in body]
             for k, c in enumerate(numeric)
             if channels[k].type != "misc" and any(map(LONG_INTEGER.fullmatch, by_column[c]))
         }
-        origin["table"] = TableSource(
-            table.delimiter, decimal, names is not None, text_columns, long_stamps
+        original = TableSource(
+            path, table.delimiter, decimal, names is not None, text_columns, long_stamps
         )
     if rate and options.sample_rate is None:
         notes.append(f"The time column gives {rate:g} Hz (--sample-rate overrides that).")
-    return Recording(
-        data, channels, rate, named=names is not None, format="csv", notes=notes, origin=origin
-    )
+    return Recording(data, channels, rate, named=names is not None, notes=notes, original=original)
 
 
 def _lines(path: Path) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,8 @@ ROWS_AT_ONCE = 4096
 
 def write(path: Path, recording: Recording) -> list[str]:
     """A table that was read from one keeps its delimiter, its decimal mark and its text."""
-    source = recording.origin.get("table")
+    fits = recording.as_read and recording.as_read.data.shape == recording.data.shape
+    source: Any = recording.original if fits and recording.format == "csv" else None
     ending = path.suffix.lower()
     delimiter = "," if ending == ".csv" else "\t"
     if source and (source.delimiter == ";" or (source.delimiter and ending in (".txt", ".dat"))):
@@ -24,7 +26,7 @@ def write(path: Path, recording: Recording) -> list[str]:
     decimal = source.decimal if source and delimiter != "," else "."
     text_columns = source.text_columns if source else {}
     long_stamps = source.long_stamps if source else {}
-    changed = recording.origin.get("changed", ())
+    changed = recording.changed or ()
     with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
 

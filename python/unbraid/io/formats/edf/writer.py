@@ -1,4 +1,4 @@
-"""EDF and BDF, a few data records at a time.
+"""A new EDF or BDF file, a few data records at a time.
 
 edfio writes only whole recordings from memory. So it makes the header and the annotations, and
 the samples are put between them here.
@@ -8,19 +8,25 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import edfio
 import numpy as np
 
-from unbraid.io.formats import edf_copy, edf_header
-from unbraid.io.formats.edf_records import encode, outward, whole_records
+from unbraid.io.formats import ending_of, stored
+from unbraid.io.formats.edf import header as edf_header
+from unbraid.io.formats.edf.editing import finite_range
+from unbraid.io.formats.edf.header import Calibration, outward
+from unbraid.io.formats.edf.records import levels_of, whole_records
 from unbraid.io.recording import PADDING, Channel, Recording, listing
-from unbraid.io.rows import Array, value_range
-from unbraid.io.writing import format_of, is_edf_copy
 
+TYPE_WORDS = {
+    **{kind: kind.upper() for kind in ("eog", "ecg", "emg", "seeg", "ecog", "dbs", "bio")},
+    "resp": "Resp",
+    "temperature": "Temp",
+}
+"""EDF+ puts a signal's type before its name, as in "EOG left". A bare name is taken for EEG."""
 FILE_UNITS = {"V": ("uV", 1e-6), "T": ("fT", 1e-15), "T/m": ("fT/cm", 1e-13)}
 YEARS = range(1985, 2085)
 MAX_RECORD_SAMPLES = 1 << 15
@@ -30,26 +36,17 @@ COARSEST_RANGE = 16
 
 
 def write(path: Path, recording: Recording) -> list[str]:
-    low, high = value_range(recording.data)
-    if odd := [
-        c.name for c, r in zip(recording.channels, high - low, strict=True) if not np.isfinite(r)
-    ]:
-        raise ValueError(f"EDF and BDF cannot hold the NaN or infinity in {listing(odd)}")
-    if is_edf_copy(format_of(path), recording):
-        edf_copy.write(path, recording, low, high)
-        return []
-    return _write_new(path, recording, low, high)
-
-
-def _write_new(path: Path, recording: Recording, low: Array, high: Array) -> list[str]:
+    recording = recording.in_si_units()
+    low, high = finite_range(recording, list(range(len(recording.channels))))
     rate, notes = recording.sample_rate, []
     assert rate is not None
-    is_bdf = format_of(path) == "bdf"
+    is_bdf = ending_of(path) == ".bdf"
     file_type: Any
     file_type, signal_type = (
         (edfio.Bdf, edfio.BdfSignal) if is_bdf else (edfio.Edf, edfio.EdfSignal)
     )
-    width = 3 if is_bdf else 2
+    number = edf_header.number_type(is_bdf)
+    width = number.itemsize
     per_record, duration = _record_size(recording.n_samples, rate)
     n_records = math.ceil(recording.n_samples / per_record)
     if not math.isclose(per_record / duration, rate, rel_tol=1e-9):
@@ -62,8 +59,8 @@ def _write_new(path: Path, recording: Recording, low: Array, high: Array) -> lis
         notes.append(f"{padding} samples, marked {PADDING}, were added to fill the last record.")
         annotations.append(edfio.EdfAnnotation(recording.n_samples / rate, padding / rate, PADDING))
 
-    signals, scales = [], []
-    for channel, least, most in zip(recording.channels, low, high, strict=True):
+    signals, scales, labels = [], [], [_label(channel) for channel in recording.channels]
+    for channel, label, least, most in zip(recording.channels, labels, low, high, strict=True):
         unit, scale = FILE_UNITS.get(channel.unit, (channel.unit, 1.0))
         if channel.type == "stim":
             unit, scale = "", 1.0
@@ -71,16 +68,14 @@ def _write_new(path: Path, recording: Recording, low: Array, high: Array) -> lis
         signal = signal_type(
             np.full(per_record, ends[0]),
             per_record / duration,
-            digital_range=edf_header.digital_range(width),
-            label=_ascii(channel.name)[: edf_header.LABEL_LENGTH],
+            digital_range=stored.limits(number),
+            label=_ascii(label)[: edf_header.LABEL_LENGTH],
             physical_dimension=_ascii(unit)[:8],
             physical_range=ends,
         )
         signals.append(signal)
         scales.append(scale)
-    if renamed := [
-        c.name for c, s in zip(recording.channels, signals, strict=True) if c.name != s.label
-    ]:
+    if renamed := [label for label, s in zip(labels, signals, strict=True) if label != s.label]:
         notes.append(f"Labels hold 16 ASCII characters, so these changed: {listing(renamed)}.")
 
     start = _start(recording)
@@ -93,15 +88,18 @@ def _write_new(path: Path, recording: Recording, low: Array, high: Array) -> lis
     mark_bytes = mark_bytes.reshape(n_records, -1)[:, width:]
     header[edf_header.RECORD_COUNT] = b"%-8d" % n_records
     edf_header.set_number(header, "samples", len(signals), mark_bytes.shape[1] // width)
+    calibrations = [Calibration(s.physical_range, s.digital_range) for s in signals]
     with path.open("wb") as file:
         file.write(header)
         for block in whole_records(recording.data, per_record):
             count = len(block) // per_record
-            fields = [
-                encode(block[:, k], scales[k], signal, width).reshape(count, -1)
-                for k, signal in enumerate(signals)
-            ]
-            file.write(np.hstack([*fields, mark_bytes[:count]]).data)
+            numbers = np.empty((count, len(signals), per_record), number)
+            for k, calibration in enumerate(calibrations):
+                levels = levels_of(block[:, k], scales[k], calibration)
+                levels.clip(*calibration.digital, out=levels)  # By half a step at most.
+                stored.pack(levels.reshape(count, -1), numbers[:, k])
+            samples = numbers.reshape(count, -1).view(np.uint8)
+            file.write(np.hstack([samples, mark_bytes[:count]]).data)
             mark_bytes = mark_bytes[count:]
     return notes
 
@@ -142,11 +140,8 @@ def _physical_range(channel: Channel, low: float, high: float, width: int) -> tu
 
 
 def _start(recording: Recording) -> dict[str, Any]:
-    raw = recording.timing
-    if raw is None or raw.info["meas_date"] is None:
-        return {}
-    start = raw.info["meas_date"] + timedelta(seconds=raw.first_time)
-    if start.year not in YEARS:
+    start = recording.start_time
+    if start is None or start.year not in YEARS:
         return {}
     return {
         "recording": edfio.Recording(startdate=start.date()),
@@ -154,6 +149,17 @@ def _start(recording: Recording) -> dict[str, Any]:
     }
 
 
+def _label(channel: Channel) -> str:
+    word = TYPE_WORDS.get(channel.type)
+    if word is None or channel.name.partition(" ")[0].lower() == word.lower():
+        return channel.name
+    return f"{word} {channel.name}"
+
+
 def _ascii(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text.replace("µ", "u")).encode("ascii", "ignore").decode()
+    plain = (
+        unicodedata.normalize("NFKD", text.replace("µ", "u").replace("μ", "u"))
+        .encode("ascii", "ignore")
+        .decode()
+    )
     return "".join(letter for letter in plain if letter.isprintable())
