@@ -1,7 +1,14 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(unbraid VERSION ${version} LANGUAGES CXX)
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_CXX_COMPILER_ID}}")
+  message(FATAL_ERROR "unbraid needs GCC 16 or later, but ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "Name a newer compiler in the environment variable CXX.")
+endif()
 
 option(UNBRAID_PYTHON "Build the Python module" OFF)
 option(UNBRAID_TESTS "Build the C++ tests" OFF)
@@ -10,7 +17,8 @@ option(UNBRAID_BENCH "Build the C++ benchmarks" OFF)
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -24,12 +32,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
 add_library(unbraid STATIC ${sources})
 add_library(unbraid::unbraid ALIAS unbraid)
-target_compile_features(unbraid PUBLIC cxx_std_20)
+target_compile_features(unbraid PUBLIC cxx_std_23)
 # Eigen picks its allocator by instruction set. Matrices cross the API, so pin it to one that suits
 # every caller, one built with -march=native included.
 target_compile_definitions(unbraid PUBLIC EIGEN_MAX_ALIGN_BYTES=64 PRIVATE EIGEN_DONT_PARALLELIZE)
 target_include_directories(unbraid PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
-target_link_libraries(unbraid PUBLIC Eigen3::Eigen PRIVATE OpenMP::OpenMP_CXX)
+target_include_directories(unbraid SYSTEM PUBLIC $<BUILD_INTERFACE:${EIGEN_INCLUDE_DIR}>
+                           PRIVATE ${BOOST_MATH_INCLUDE_DIR})
+target_link_libraries(unbraid PRIVATE OpenMP::OpenMP_CXX)
 
 include(cmake/kernels.cmake)
 include(cmake/install.cmake)

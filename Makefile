@@ -47,21 +47,22 @@ sanitize: $(VENV)/.tools
 	tools/run-cpp-tests.sh build/sanitize
 
 lint: $(VENV)/.extra-lint
-	tools/require.sh clang-format clang-format --version
-	tools/require.sh clang-tidy clang-tidy --version
+	tools/require.sh clang-format-22 clang-format-22 --version
+	tools/require.sh clang-tidy-22 clang-tidy-22 --version
 	ruff format --check
 	ruff check
 	cp $(BUILD)/python/_core.pyi python/unbraid/
 	mypy
-	@clang-format --dry-run --Werror $(CPP_FILES)
+	@clang-format-22 --dry-run --Werror $(CPP_FILES)
 	tools/require.sh libgtest-dev $(CXX) -E -x c++ -include gtest/gtest.h /dev/null
 	cmake -S . -B $(BUILD) -DUNBRAID_TESTS=ON -DUNBRAID_BENCH=ON --log-level=WARNING
 	$(PY) tools/clang_tidy.py $(BUILD) $(JOBS)
 	$(PY) tools/check_kernel_symbols.py $(BUILD)
 
 format: $(VENV)/.extra-lint
+	tools/require.sh clang-format-22 clang-format-22 --version
 	ruff format
-	@clang-format -i $(CPP_FILES)
+	@clang-format-22 -i $(CPP_FILES)
 
 bench: $(VENV)/.extra-bench
 	cmake -S . -B $(BUILD) -DUNBRAID_BENCH=ON --log-level=WARNING
@@ -78,7 +79,7 @@ $(VENV)/.tools: pyproject.toml
 	test -x $(PY) || $(PYTHON) -m venv $(VENV)
 	$(call requirements,["build-system"]["requires"]) > $(VENV)/build-requirements.txt
 	$(PIP) -r $(VENV)/build-requirements.txt
-	cmake --version > /dev/null 2>&1 || $(PIP) cmake
+	cmake -P cmake/version.cmake > /dev/null 2>&1 || $(PIP) 'cmake>=4.4'
 	ninja --version > /dev/null 2>&1 || $(PIP) ninja
 	touch $@
 

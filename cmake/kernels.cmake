@@ -19,11 +19,8 @@ else()
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx2 -mavx2 -mfma -mtune=haswell)
-  # With generic tuning GCC 12 parks integers in vector registers, and the projection then spills.
-  # It also warns about its own AVX-512 intrinsics.
   add_kernels(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma
-              -mtune=skylake-avx512 -mprefer-vector-width=512
-              -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+              -mprefer-vector-width=512)
   set(UNBRAID_DISPATCH_DEFINITIONS UNBRAID_X86)
   target_compile_definitions(unbraid PRIVATE ${UNBRAID_DISPATCH_DEFINITIONS})
 endif()

@@ -22,7 +22,7 @@ def main(build: Path, jobs: int, only: list[Path]) -> None:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def passes(file: str) -> bool:
-            command = ["clang-tidy", "--quiet", "-p", database, file]
+            command = ["clang-tidy-22", "--quiet", "-p", database, file]
             result = subprocess.run(command, capture_output=True, text=True)
             if result.returncode != 0:
                 print(result.stdout or result.stderr, flush=True)

@@ -6,6 +6,9 @@
 #include <concepts>
 #include <type_traits>
 
+static_assert(EIGEN_MAJOR_VERSION >= 5,
+              "unbraid needs Eigen 5, but an older one comes first on the include path");
+
 namespace unbraid {
 
 using Index = Eigen::Index;

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
+#include <format>
 #include <numbers>
 #include <unbraid/array.hpp>
 
@@ -128,12 +128,10 @@ std::vector<double> LinearArray::aliases(double degrees) const {
 std::string LinearArray::ambiguity() const {
   validate();
   if (spacing <= 0.5) return {};
-  std::ostringstream message;
-  message << std::setprecision(3) << "a spacing of " << spacing
-          << " wavelengths, more than half of one, makes directions ambiguous: a source more than "
-          << to_degrees(0.5 / spacing)
-          << " degrees from broadside looks like one within that angle";
-  return message.str();
+  return std::format(
+      "a spacing of {:.3g} wavelengths, more than half of one, makes directions ambiguous: a source "
+      "more than {:.3g} degrees from broadside looks like one within that angle",
+      spacing, to_degrees(0.5 / spacing));
 }
 
 }  // namespace unbraid

@@ -1,8 +1,7 @@
 #include "constraints/quadric.hpp"
 
 #include <algorithm>
-#include <iomanip>
-#include <sstream>
+#include <format>
 
 #include "constraints/forms.hpp"
 #include "numeric/dense.hpp"
@@ -24,9 +23,7 @@ std::string rounded_below(double value, double asked) {
   constexpr int kMostDecimals = 8;
   int decimals = 2;
   while (decimals < kMostDecimals && asked - value < std::pow(10.0, -decimals)) ++decimals;
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(decimals) << value;
-  return text.str();
+  return std::format("{:.{}f}", value, decimals);
 }
 
 template <class Scalar>
@@ -48,18 +45,12 @@ Quadric<Scalar> from_form(const Form& form, const Matrix<Scalar>& dewhitening) {
     quadric.outer.diagonal().array() += threshold;
     quadric.shortfall = [=, name = form.measure, is_squared = form.is_squared](double excess) {
       const auto shown = [&](double share) { return is_squared ? std::sqrt(share) : share; };
-      std::ostringstream text;
-      text << "the highest possible " << name << " is "
-           << rounded_below(shown(std::max(threshold - excess, 0.0)), shown(asked)) << ", and "
-           << shown(asked) << " is needed";
-      return text.str();
+      return std::format("the highest possible {} is {}, and {:g} is needed", name,
+                         rounded_below(shown(std::max(threshold - excess, 0.0)), shown(asked)), shown(asked));
     };
   } else {
     quadric.shortfall = [name = form.measure](double excess) {
-      std::ostringstream text;
-      text << "the lowest possible " << name << " is " << std::setprecision(3) << excess
-           << ", and it must be at most 0";
-      return text.str();
+      return std::format("the lowest possible {} is {:.3g}, and it must be at most 0", name, excess);
     };
   }
   quadric.form = restrict_to(quadric.outer, quadric.lift);

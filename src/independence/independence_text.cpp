@@ -1,7 +1,7 @@
 // The test's names and its result in plain words.
 #include <algorithm>
-#include <iomanip>
-#include <sstream>
+#include <format>
+#include <ranges>
 #include <unbraid/independence.hpp>
 
 #include "numeric/require.hpp"
@@ -34,23 +34,21 @@ IndependenceOptions::Level parse_level(std::string_view name) {
 }
 
 std::string to_string(const IndependenceTest& test) {
-  std::ostringstream text;
-  text << (test.p_value < kLevel ? "The signals are dependent" : "No sign of dependence")
-       << ": p = " << std::setprecision(2) << test.p_value << " (statistic " << std::fixed
-       << std::setprecision(1) << test.statistic << ", " << test.dof << " degrees of freedom, "
-       << test.n_samples << " samples).";
+  std::string text = std::format(
+      "{}: p = {:.2g} (statistic {:.1f}, {} degrees of freedom, {} samples).",
+      test.p_value < kLevel ? "The signals are dependent" : "No sign of dependence", test.p_value,
+      test.statistic, test.dof, test.n_samples);
   const auto pairs = dependent_pairs(test);
-  if (pairs.empty()) return text.str();
-  text << "\nDependent pairs, strongest first (strength runs from 0 to 1; under 0.1 is slight):";
-  for (Index k = 0; k < std::min(kPairsListed, std::ssize(pairs)); ++k) {
-    const auto [i, j] = pairs[k];
-    text << "\n  " << i << " and " << j << ": strength " << std::fixed << std::setprecision(2)
-         << test.pairwise_strength(i, j) << ", p = " << std::defaultfloat << test.pairwise_p(i, j);
+  if (pairs.empty()) return text;
+  text += "\nDependent pairs, strongest first (strength runs from 0 to 1; under 0.1 is slight):";
+  for (const auto& [i, j] : pairs | std::views::take(kPairsListed)) {
+    text += std::format("\n  {} and {}: strength {:.2f}, p = {:.2g}", i, j,
+                        test.pairwise_strength(i, j), test.pairwise_p(i, j));
   }
   if (std::ssize(pairs) > kPairsListed) {
-    text << "\n  and " << std::ssize(pairs) - kPairsListed << " more";
+    text += std::format("\n  and {} more", std::ssize(pairs) - kPairsListed);
   }
-  return text.str();
+  return text;
 }
 
 }  // namespace unbraid

@@ -1,16 +1,19 @@
 #include "independence/significance.hpp"
 
 #include <algorithm>
+#include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
 #include <tuple>
-#include <unsupported/Eigen/SpecialFunctions>
 #include <vector>
 
 namespace unbraid {
 
 double chi_squared_tail(double statistic, double dof) {
   if (dof <= 0 || statistic <= 0) return 1;
-  return std::isinf(statistic) ? 0 : Eigen::numext::igammac(dof / 2, statistic / 2);
+  using namespace boost::math::policies;
+  using Quiet = policy<promote_double<false>, domain_error<ignore_error>,
+                       overflow_error<ignore_error>, evaluation_error<ignore_error>>;
+  return std::isinf(statistic) ? 0 : boost::math::gamma_q(dof / 2, statistic / 2, Quiet());
 }
 
 double WeightedChiSquared::tail(double statistic) const {

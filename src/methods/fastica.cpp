@@ -120,14 +120,14 @@ class FixedPoint {
     }
     const Index count = std::ssize(rows);
     if (w_.rows() < kFewestForStragglers || count < 2 || 2 * count > w_.rows()) return;
-    FixedPoint few(w_(rows, Eigen::indexing::all), options_);
+    FixedPoint few(w_(rows, Eigen::placeholders::all), options_);
     few.linear_ = linear_(rows);
     few.pseudo_covariance_ = pseudo_covariance_;
     for (Index steps = std::min<Index>(2 * w_.rows() / count, 10); steps > 0; --steps) {
       few.step(samples);
       if (few.changes_.maxCoeff() < settled) break;
     }
-    w_(rows, Eigen::indexing::all) = few.w_;
+    w_(rows, Eigen::placeholders::all) = few.w_;
     linear_(rows) = few.linear_;
   }
 

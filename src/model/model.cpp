@@ -76,9 +76,9 @@ void BasicModel<Scalar>::remove(const SampleStream& x, const std::vector<Index>&
   Execution execution(n_threads);
   Samples(x, execution).write(out);
   if (distinct.empty()) return;
-  const Matrix<Scalar> patterns = mixing(Eigen::indexing::all, distinct);
+  const Matrix<Scalar> patterns = mixing(Eigen::placeholders::all, distinct);
   const Samples part =
-      unmixed<Scalar>(x, mean, components(distinct, Eigen::indexing::all), mixing, execution)
+      unmixed<Scalar>(x, mean, components(distinct, Eigen::placeholders::all), mixing, execution)
           .projected(patterns);
   if (!write_is_finite(part, out, {}, Samples::Write::subtract)) refuse_not_finite(x, "channel");
 }

@@ -39,7 +39,7 @@ Matrix<Scalar> whitened_start(const Options& options, const Whitening<Scalar>& w
 std::vector<Index> component_order(const Eigen::VectorXd& variance,
                                    const std::vector<Constraint>& constraints) {
   std::vector<Index> order(variance.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::vector<Index> places = order;
   std::erase_if(places, [&](Index k) {
     return k < std::ssize(constraints) && !std::holds_alternative<Unconstrained>(constraints[k]);
@@ -77,8 +77,8 @@ BasicModel<Scalar> assemble(Solution<Scalar> solution, const Whitening<Scalar>& 
     component = static_cast<int>(std::ranges::find(order, component) - order.begin());
   }
   std::ranges::sort(solution.summary.compromises);
-  return {.components = components(order, Eigen::indexing::all),
-          .mixing = mixing(Eigen::indexing::all, order),
+  return {.components = components(order, Eigen::placeholders::all),
+          .mixing = mixing(Eigen::placeholders::all, order),
           .mean = whitening.mean,
           .explained_variance_ratio = variance(order),
           .rank = whitening.rank,

@@ -1,7 +1,6 @@
 #include "quality/wording.hpp"
 
-#include <iomanip>
-#include <sstream>
+#include <format>
 #include <vector>
 
 namespace unbraid {
@@ -26,13 +25,11 @@ std::string name_components(std::span<const Index> components) {
 
 std::string tabulate_components(const Eigen::VectorXd& figures, int decimals) {
   constexpr Index kColumns = 6;
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(decimals);
+  std::string text;
   for (Index k = 0; k < figures.size(); ++k) {
-    text << (k % kColumns == 0 ? "\n" : "") << std::setw(5) << k << ":" << std::setw(6)
-         << figures(k);
+    text += std::format("{}{:5}:{:6.{}f}", k % kColumns == 0 ? "\n" : "", k, figures(k), decimals);
   }
-  return text.str();
+  return text;
 }
 
 }  // namespace unbraid

@@ -45,7 +45,7 @@ Eigen::VectorXd most_crowded_point(const Eigen::MatrixXd& y, const Eigen::Vector
     line += y.col(r) / std::sqrt(power(r * power.size() / y.cols()));
   }
   std::vector<Index> order(y.rows());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](Index t) { return line(t); });
   const auto width = [&](Index k) { return line(order[k + crowd - 1]) - line(order[k]); };
   Index tightest = 0;
@@ -53,7 +53,7 @@ Eigen::VectorXd most_crowded_point(const Eigen::MatrixXd& y, const Eigen::Vector
     if (width(k) < width(tightest)) tightest = k;
   }
   const std::vector<Index> members(order.begin() + tightest, order.begin() + tightest + crowd);
-  Eigen::MatrixXd values = y(members, Eigen::indexing::all);
+  Eigen::MatrixXd values = y(members, Eigen::placeholders::all);
   for (auto column : values.colwise()) std::ranges::sort(column);
   return values.row(crowd / 2);
 }
@@ -101,7 +101,7 @@ std::optional<Unpaused> without_pauses(const Excerpt& x, const Eigen::MatrixXd& 
   }
 
   const Index step = (y.rows() + kSearched - 1) / kSearched;
-  const Eigen::MatrixXd few = y(Eigen::seq(0, y.rows() - 1, step), Eigen::indexing::all);
+  const Eigen::MatrixXd few = y(Eigen::seq(0, y.rows() - 1, step), Eigen::placeholders::all);
   const Index crowd = kSearched / kRarest;
   const Loudness samples{most_crowded_point(few, power, crowd), kFaintSample * power};
   if (!share_pauses(few, samples, crowd)) return std::nullopt;

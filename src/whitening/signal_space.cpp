@@ -52,7 +52,7 @@ Axes<Scalar> principal_axes(const Matrix<Scalar>& correlation, const std::vector
                             Execution& execution) {
   const auto system = cancellable_eigh<Scalar>(correlation(live, live), execution);
   Matrix<Scalar> vectors = Matrix<Scalar>::Zero(correlation.rows(), std::ssize(live));
-  vectors(live, Eigen::indexing::all) = system.vectors;
+  vectors(live, Eigen::placeholders::all) = system.vectors;
   return {system.values, vectors, vectors};
 }
 
@@ -138,8 +138,8 @@ SignalSpace<Scalar> signal_space(const SampleStream& x, Execution& execution) {
   }
   const Eigen::VectorXd sizes = axes.variances(kept).cwiseSqrt();
   space.forward =
-      sizes.cwiseInverse().asDiagonal() * axes.filters(Eigen::indexing::all, kept).adjoint();
-  space.backward = axes.patterns(Eigen::indexing::all, kept) * sizes.asDiagonal();
+      sizes.cwiseInverse().asDiagonal() * axes.filters(Eigen::placeholders::all, kept).adjoint();
+  space.backward = axes.patterns(Eigen::placeholders::all, kept) * sizes.asDiagonal();
   return space;
 }
 

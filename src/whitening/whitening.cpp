@@ -21,7 +21,7 @@ constexpr double kLargestFloatGain = 1e3;
 // Gives each group of channels in like units the same mean variance.
 Eigen::VectorXd unit_weights(const Eigen::VectorXd& deviation) {
   std::vector<Index> order(deviation.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase_if(order, [&](Index channel) { return deviation(channel) == 0; });
   std::ranges::sort(order, {}, [&](Index channel) { return deviation(channel); });
   Eigen::VectorXd weights = Eigen::VectorXd::Zero(deviation.size());

@@ -85,7 +85,7 @@ TEST(Cuts, PassesSeeOnlyTheKeptSamplesHereAndOnWorkers) {
   inner.add(0, 100);
   inner.add(700, outer.size());
   rows.erase(rows.begin() + 100, rows.begin() + 700);
-  const Eigen::MatrixXd kept = x(rows, Eigen::indexing::all).middleRows(20, 2000);
+  const Eigen::MatrixXd kept = x(rows, Eigen::placeholders::all).middleRows(20, 2000);
 
   Execution execution(2);
   for (const auto& whole : std::vector<std::shared_ptr<const SampleStream>>{

@@ -56,8 +56,8 @@ TEST(ScoreProducts, ComplexFiltersMatchThePlainSumsAroundAnOutlier) {
   SignalRows rows = laplace(4, kLength).cast<float>();
   rows(3, kOutlier) = 1e4;
   Eigen::MatrixXcd y(2, kLength);
-  y.real() = rows(Eigen::seqN(0, 2, 2), Eigen::indexing::all).cast<double>();
-  y.imag() = rows(Eigen::seqN(1, 2, 2), Eigen::indexing::all).cast<double>();
+  y.real() = rows(Eigen::seqN(0, 2, 2), Eigen::placeholders::all).cast<double>();
+  y.imag() = rows(Eigen::seqN(1, 2, 2), Eigen::placeholders::all).cast<double>();
   std::vector<SignalScore> scores(2, {.scores = {{}, {}}});
   scores[0].taps = Eigen::Vector3cd(1, Complex(-0.5, 0.7), Complex(0.1, -0.2));
 

@@ -49,7 +49,7 @@ TYPED_TEST_SUITE(GuardedFit, Scalars);
 TYPED_TEST(GuardedFit, LeavesOutSilenceGlitchesAndDropouts) {
   Matrix<TypeParam> x = this->mixed(this->signals(std::exponential_distribution<double>()));
   x.topRows(500).setZero();
-  x(Eigen::seq(501, kLength - 1, 5), Eigen::indexing::all).setZero();
+  x(Eigen::seq(501, kLength - 1, 5), Eigen::placeholders::all).setZero();
   x(1002, 0) = 1e5;
   x(5003, 2) = -1e7;
   const auto model = fit(x);

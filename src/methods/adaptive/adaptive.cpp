@@ -111,11 +111,11 @@ class AdaptiveFit {
       return aligning_phases(ladder_.rung().projected(w), seed_).asDiagonal();
     } else {
       std::vector<Index> rows(n_);
-      std::iota(rows.begin(), rows.end(), 0);
+      std::ranges::iota(rows, 0);
       std::erase_if(rows, [&](Index i) { return std::ranges::binary_search(broad_, i); });
       Eigen::MatrixXd turn = Eigen::MatrixXd::Identity(n_, n_);
       if (rows.size() < 2) return turn;
-      const Eigen::MatrixXd searched = w(rows, Eigen::indexing::all);
+      const Eigen::MatrixXd searched = w(rows, Eigen::placeholders::all);
       turn(rows, rows) = search_pairs(ladder_.rung().projected(searched), kSearchSamples, seed_);
       return turn;
     }

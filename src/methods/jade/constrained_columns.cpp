@@ -78,7 +78,7 @@ class ConstrainedSearch {
     Index nearest = survey_.nearest_free_source(excess);
     if (!gaussian.empty() && (nearest < 0 || excess(nearest) > kNearMiss * excess.maxCoeff())) {
       // Cumulants cannot tell Gaussian signals apart, but the constraint can.
-      const Matrix<Scalar> space = survey_.columns(Eigen::indexing::all, gaussian);
+      const Matrix<Scalar> space = survey_.columns(Eigen::placeholders::all, gaussian);
       const Vector<Scalar> best = space * quadric.within(space).lowest();
       if (nearest < 0 || quadratic(quadric.form, best) <= 0) {
         const Vector<Scalar> start = nearest_feasible(entry, best).direction;
@@ -120,7 +120,7 @@ class ConstrainedSearch {
           std::ranges::any_of(extraction_.found, [&](Index e) { return survey_.choice[e] == k; });
       if (survey_.is_source[k] && k != own && !taken) held.push_back(k);
     }
-    return survey_.columns(Eigen::indexing::all, held);
+    return survey_.columns(Eigen::placeholders::all, held);
   }
 
   // An orthonormal basis of `kept` and all that is orthogonal to `held`, within the free space.
@@ -135,7 +135,7 @@ class ConstrainedSearch {
     for (Index k = 0; k < free.cols(); ++k) {
       if (k < kept.cols() || k >= n_listed) wanted.push_back(k);
     }
-    return multiply<Scalar>(free, basis(Eigen::indexing::all, wanted));
+    return multiply<Scalar>(free, basis(Eigen::placeholders::all, wanted));
   }
 
   // The cumulants are those of the signals in `space` alone: the others' sampling noise stays out.

@@ -18,7 +18,7 @@ struct Extraction {
   /// The objective is the sum of f over those columns.
   FitSummary summary = {};
 
-  [[nodiscard]] Matrix<Scalar> taken() const { return columns(Eigen::indexing::all, found); }
+  [[nodiscard]] Matrix<Scalar> taken() const { return columns(Eigen::placeholders::all, found); }
 
   /// An orthonormal basis of what is orthogonal to them.
   [[nodiscard]] Matrix<Scalar> free_space() const {

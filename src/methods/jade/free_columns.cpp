@@ -34,9 +34,9 @@ template <class Scalar>
 void close_jointly(Extraction<Scalar>& extraction, const std::vector<Index>& entries,
                    const Cumulants<Scalar>& cumulants, const Options& options) {
   cumulants.samples().execution().begin("joint sweep");
-  const Matrix<Scalar> columns = extraction.columns(Eigen::indexing::all, entries);
+  const Matrix<Scalar> columns = extraction.columns(Eigen::placeholders::all, entries);
   const auto joint = sweep_jointly(cumulants, columns, jacobi_options(options));
-  extraction.columns(Eigen::indexing::all, entries) =
+  extraction.columns(Eigen::placeholders::all, entries) =
       multiply<Scalar>(columns, joint.rotation.adjoint());
   const double before = extraction.objective();
   for (const auto [objective, change] : joint.summary.history) {

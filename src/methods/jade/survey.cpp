@@ -30,7 +30,7 @@ constexpr Index kSpareColumns = 4;
 
 std::vector<Index> by_falling_size(const Eigen::VectorXd& values) {
   std::vector<Index> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater{}, [&](Index k) { return std::abs(values(k)); });
   return order;
 }
@@ -89,7 +89,7 @@ Survey<Scalar> survey_by_jade(const Samples& samples) {
     kurtosis(k) = quadratic<Scalar>(cumulants.of_direction(columns.col(k)), columns.col(k));
   }
   const auto order = by_falling_size(kurtosis);
-  return {columns(Eigen::indexing::all, order), kurtosis(order)};
+  return {columns(Eigen::placeholders::all, order), kurtosis(order)};
 }
 
 // One step of the first `count` columns. Returns the sine by which each column turned.
@@ -104,7 +104,7 @@ Eigen::VectorXd advance(Survey<Scalar>& survey, Index count, bool damped, const 
     if (damped) targets.col(k) += survey.kurtosis(k) * survey.columns.col(k);
   }
   const auto order = by_falling_size(survey.kurtosis);
-  const Matrix<Scalar> next = complete_basis<Scalar>(targets(Eigen::indexing::all, order));
+  const Matrix<Scalar> next = complete_basis<Scalar>(targets(Eigen::placeholders::all, order));
   Eigen::VectorXd turn(next.cols());
   for (Index k = 0; k < next.cols(); ++k) {
     turn(k) =

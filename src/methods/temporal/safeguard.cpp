@@ -71,7 +71,7 @@ void settle_groups(const Eigen::ArrayXXd& sizes, Eigen::ArrayXXd& kept) {
     const Eigen::ArrayXXd own = votes(group, group);
     const bool plain_wins = 2 * (own * kept(group, group)).sum() > own.sum();
     if (plain_wins) {
-      kept(group, Eigen::all) = 1;
+      kept(group, Eigen::placeholders::all) = 1;
     } else {
       kept(group, group) = Eigen::MatrixXd::Identity(own.rows(), own.cols()).array();
     }
@@ -86,7 +86,7 @@ Matrix<Scalar> safeguarded(const Estimate<Scalar>& plain, const Estimate<Scalar>
   Matrix<Scalar> shares = multiply(plain.unmixing, inverse(refined.unmixing));
   shares.rowwise().normalize();
   const std::vector<Index> match = best_assignment(shares.cwiseAbs2().transpose());
-  shares = shares(match, Eigen::all).eval();
+  shares = shares(match, Eigen::placeholders::all).eval();
   const Eigen::ArrayXXd sizes = shares.cwiseAbs();
 
   const double gaussian_entropy = kIsComplex<Scalar> ? 1 + std::log(std::numbers::pi)

@@ -83,7 +83,7 @@ class TemporalFit {
     const Matrix<Scalar> unit = w.rowwise().normalized();
     const double share = static_cast<double>(z_.size()) / static_cast<double>(all_.size());
     std::vector<Index> every(w.rows());
-    std::iota(every.begin(), every.end(), 0);
+    std::ranges::iota(every, 0);
     return {unit, share * processes_.errors(z_, w).variance,
             marginal_entropies(held_.projected(unit), every)};
   }

@@ -7,15 +7,15 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <unsupported/Eigen/FFT>
 
 #include "kernels/products.hpp"
+#include "numeric/fourier.hpp"
 #include "passes/blocks.hpp"
 
 namespace unbraid {
 namespace {
 
-using Coefficient = std::complex<float>;
+using kernels::kStrip;
 
 // Params: low, high, frame, the number of samples, whether complex. Sums: a lower triangle.
 class BandMomentPass final : public Pass {
@@ -24,7 +24,8 @@ class BandMomentPass final : public Pass {
       : rows_(rows),
         frame_(static_cast<Index>(params(2))),
         n_samples_(static_cast<Index>(params(3))),
-        is_complex_(params(4) != 0) {
+        is_complex_(params(4) != 0),
+        fourier_(frame_) {
     const double length = params(2);
     const Eigen::ArrayXd centres = Eigen::ArrayXd::LinSpaced(frame_, 0.5, length - 0.5);
     window_ = ((std::numbers::pi / length * centres).sin() / std::sqrt(length)).cast<float>();
@@ -52,16 +53,17 @@ class BandMomentPass final : public Pass {
     const Index padded = round_up(n_columns, kernels::kStrip);
     const auto band = scratch.take_rows<float>(rows_ + 1, padded);
     std::fill_n(band.data, band.count * band.stride, 0.0F);
-    auto* spectrum = scratch.take<Coefficient>(2 * frame_);
+    auto* points = scratch.take<float>(frame_ * FourierBatch::kWidth);
 
     const Index hop = frame_ / 2;
     const Index tile_end = tile.first + tile.length;
     const Index last_end = tile_end == n_samples_ ? tile_end + frame_ - 1 : tile_end;
     for (Index end = (tile.first / hop + 1) * hop; end <= last_end; end += hop) {
       const Index start = end - frame_ - tile.first;
-      for (Index r = 0; r < rows_; r += 2) {
-        transform_pair(tile, r, start, spectrum);
-        keep_band(spectrum, band.data + r * band.stride, band.data + (r + 1) * band.stride);
+      for (Index r = 0; r < rows_; r += FourierBatch::kWidth) {
+        const Index count = std::min(FourierBatch::kWidth, rows_ - r);
+        transform(tile, r, count, start, points);
+        keep_band(points, {band.data + r * band.stride, band.stride, count});
       }
       kernels::active<kernels::ProductKernels<float>>().add_gram({band.data, band.stride, rows_},
                                                                  padded, sums, rows_);
@@ -74,32 +76,38 @@ class BandMomentPass final : public Pass {
     float weight;
   };
 
-  // Transforms a frame of rows r and r + 1 as one complex signal. `spectrum` has room for two.
-  void transform_pair(const Tile<float>& tile, Index r, Index start, Coefficient* spectrum) const {
-    thread_local Eigen::FFT<float> fft;  // It keeps its tables from tile to tile.
-    Coefficient* signal = spectrum + frame_;
-    const Index count = std::min(frame_, tile.length - start);
-    const float* real = tile.row(r) + start;
-    const float* imaginary = tile.row(std::min(r + 1, rows_ - 1)) + start;
-    for (Index t = 0; t < count; ++t) signal[t] = {window_(t) * real[t], window_(t) * imaginary[t]};
-    std::fill(signal + count, signal + frame_, Coefficient{});
-    fft.fwd(spectrum, signal, frame_);
+  // Transforms a frame of `count` rows from `first` on, each pair as one complex signal.
+  void transform(const Tile<float>& tile, Index first, Index count, Index start,
+                 float* points) const {
+    std::fill_n(points, frame_ * FourierBatch::kWidth, 0.0F);
+    const Index length = std::min(frame_, tile.length - start);
+    for (Index r = 0; r < count; ++r) {
+      const float* row = tile.row(first + r) + start;
+      float* lane = points + r % 2 * kStrip + r / 2;
+      for (Index t = 0; t < length; ++t) lane[t * FourierBatch::kWidth] = window_(t) * row[t];
+    }
+    fourier_.transform(points);
   }
 
-  void keep_band(const Coefficient* spectrum, float* first, float* second) const {
-    for (const auto [index, weight] : bins_) {
-      const Coefficient here = weight * spectrum[index];
-      if (is_complex_) {
-        *first++ = here.real();
-        *second++ = here.imag();
-        continue;
+  // `band` has a spare row, for an odd count.
+  void keep_band(const float* points, kernels::Rows<float> band) const {
+    Index column = 0;
+    const auto put = [&](const auto& even_rows, const auto& odd_rows) {
+      for (Index r = 0; r < band.count; r += 2) {
+        band.data[r * band.stride + column] = even_rows(r / 2);
+        band.data[(r + 1) * band.stride + column] = odd_rows(r / 2);
       }
-      // The two real signals' transforms are the symmetric and the antisymmetric part.
-      const Coefficient mirror = weight * spectrum[(frame_ - index) % frame_];
-      *first++ = (here.real() + mirror.real()) / 2;
-      *first++ = (here.imag() - mirror.imag()) / 2;
-      *second++ = (here.imag() + mirror.imag()) / 2;
-      *second++ = (mirror.real() - here.real()) / 2;
+      ++column;
+    };
+    for (const auto [index, weight] : bins_) {
+      if (is_complex_) {
+        const FourierBatch::Bin bin = fourier_.bin(points, index);
+        put(weight * bin.re, weight * bin.im);
+      } else {
+        const auto [even, odd] = fourier_.real_bins(points, index);
+        put(weight * even.re, weight * odd.re);
+        put(weight * even.im, weight * odd.im);
+      }
     }
   }
 
@@ -107,6 +115,7 @@ class BandMomentPass final : public Pass {
   Index frame_;
   Index n_samples_;
   bool is_complex_;
+  FourierBatch fourier_;
   Eigen::ArrayXf window_;
   std::vector<Bin> bins_;
 };

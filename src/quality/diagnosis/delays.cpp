@@ -24,7 +24,7 @@ double weakest_split(const Eigen::MatrixXd& coherence) {
   const Eigen::VectorXd places =
       eigh<double>(Eigen::MatrixXd(degrees.asDiagonal()) - coherence).vectors.col(1);
   std::vector<Index> order(n);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](Index i) { return places(i); });
   double across = 0;
   for (Index k = 0; k + 1 < n; ++k) {

@@ -47,7 +47,7 @@ HeavyTails find_heavy_tails(const SignalRows& held, Index parts, const std::vect
   for (Index i = 0; i < n; ++i) {
     const auto signal = held.middleRows(parts * i, parts);
     const Eigen::VectorXf mean =
-        (signal.rowwise().sum() - signal(Eigen::indexing::all, outliers).rowwise().sum()) /
+        (signal.rowwise().sum() - signal(Eigen::placeholders::all, outliers).rowwise().sum()) /
         static_cast<float>(held.cols() - peaks.cols());
     Eigen::ArrayXf sizes = (signal.colwise() - mean).colwise().norm();
     peaks.row(i) = sizes(outliers).cast<double>();

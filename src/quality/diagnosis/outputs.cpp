@@ -42,7 +42,7 @@ template <class Scalar>
 std::pair<Scalar, Scalar> standardise_held(Eigen::Ref<SignalRows> parts,
                                            const std::vector<Index>& outliers) {
   const auto count = static_cast<float>(parts.cols() - std::ssize(outliers));
-  parts(Eigen::indexing::all, outliers).setZero();
+  parts(Eigen::placeholders::all, outliers).setZero();
   Eigen::Vector2f mean = Eigen::Vector2f::Zero();
   float energy = 0;
   for (Index r = 0; r < parts.rows(); ++r) {

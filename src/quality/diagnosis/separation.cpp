@@ -22,7 +22,7 @@ constexpr double kLeastLeak = 1e-14;
 // A fit finds the least Gaussian directions of a Gaussian subspace, so the bar rises with its size.
 std::vector<Index> gaussian_looking(const Eigen::VectorXd& evidence, Index parts) {
   std::vector<Index> members(evidence.size());
-  std::iota(members.begin(), members.end(), 0);
+  std::ranges::iota(members, 0);
   for (std::size_t before = 0; before != members.size();) {
     before = members.size();
     const double bar = 16 + static_cast<double>(parts) * (8 + 3 * static_cast<double>(before));

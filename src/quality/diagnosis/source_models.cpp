@@ -94,7 +94,7 @@ SignalRows without(const std::vector<bool>& out, const Eigen::Ref<const SignalRo
     if (!out[first + t]) kept.push_back(t);
   }
   if (kept.empty()) return signal;
-  return signal(Eigen::indexing::all, kept);
+  return signal(Eigen::placeholders::all, kept);
 }
 
 }  // namespace
