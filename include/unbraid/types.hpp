@@ -29,6 +29,6 @@ using Wide = std::conditional_t<kIsComplex<Scalar>, Complex, double>;
 /// The types that samples can have.
 template <class Scalar>
 concept SampleScalar = std::same_as<Scalar, float> || std::same_as<Scalar, double> ||
-    std::same_as<Scalar, std::complex<float>> || std::same_as<Scalar, Complex>;
+                       std::same_as<Scalar, std::complex<float>> || std::same_as<Scalar, Complex>;
 
 }  // namespace unbraid

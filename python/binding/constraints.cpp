@@ -56,10 +56,8 @@ Constraint to_constraint(nb::handle entry) {
 }
 
 void bind_array(nb::module_& m) {
-  m.def(
-      "validate_array", [](nb::handle array) { to_array(array).validate(); }, "array"_a);
-  m.def(
-      "ambiguity", [](nb::handle array) { return to_array(array).ambiguity(); }, "array"_a);
+  m.def("validate_array", [](nb::handle array) { to_array(array).validate(); }, "array"_a);
+  m.def("ambiguity", [](nb::handle array) { return to_array(array).ambiguity(); }, "array"_a);
   m.def(
       "aliases", [](nb::handle array, double degrees) { return to_array(array).aliases(degrees); },
       "array"_a, "degrees"_a);

@@ -129,7 +129,8 @@ std::string LinearArray::ambiguity() const {
   validate();
   if (spacing <= 0.5) return {};
   return std::format(
-      "a spacing of {:.3g} wavelengths, more than half of one, makes directions ambiguous: a source "
+      "a spacing of {:.3g} wavelengths, more than half of one, makes directions ambiguous: a "
+      "source "
       "more than {:.3g} degrees from broadside looks like one within that angle",
       spacing, to_degrees(0.5 / spacing));
 }

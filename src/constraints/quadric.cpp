@@ -46,11 +46,13 @@ Quadric<Scalar> from_form(const Form& form, const Matrix<Scalar>& dewhitening) {
     quadric.shortfall = [=, name = form.measure, is_squared = form.is_squared](double excess) {
       const auto shown = [&](double share) { return is_squared ? std::sqrt(share) : share; };
       return std::format("the highest possible {} is {}, and {:g} is needed", name,
-                         rounded_below(shown(std::max(threshold - excess, 0.0)), shown(asked)), shown(asked));
+                         rounded_below(shown(std::max(threshold - excess, 0.0)), shown(asked)),
+                         shown(asked));
     };
   } else {
     quadric.shortfall = [name = form.measure](double excess) {
-      return std::format("the lowest possible {} is {:.3g}, and it must be at most 0", name, excess);
+      return std::format("the lowest possible {} is {:.3g}, and it must be at most 0", name,
+                         excess);
     };
   }
   quadric.form = restrict_to(quadric.outer, quadric.lift);

@@ -34,10 +34,10 @@ IndependenceOptions::Level parse_level(std::string_view name) {
 }
 
 std::string to_string(const IndependenceTest& test) {
-  std::string text = std::format(
-      "{}: p = {:.2g} (statistic {:.1f}, {} degrees of freedom, {} samples).",
-      test.p_value < kLevel ? "The signals are dependent" : "No sign of dependence", test.p_value,
-      test.statistic, test.dof, test.n_samples);
+  std::string text =
+      std::format("{}: p = {:.2g} (statistic {:.1f}, {} degrees of freedom, {} samples).",
+                  test.p_value < kLevel ? "The signals are dependent" : "No sign of dependence",
+                  test.p_value, test.statistic, test.dof, test.n_samples);
   const auto pairs = dependent_pairs(test);
   if (pairs.empty()) return text;
   text += "\nDependent pairs, strongest first (strength runs from 0 to 1; under 0.1 is slight):";

@@ -164,8 +164,10 @@ class PairSearch {
 
     const Eigen::Matrix2d by = turn(best > kAngles / 2 ? best - kAngles : best);
     const std::array<Index, 2> both = {i, j};
-    rotation_(both, Eigen::placeholders::all) = (by * rotation_(both, Eigen::placeholders::all)).eval();
-    y_(both, Eigen::placeholders::all) = (by.cast<float>() * y_(both, Eigen::placeholders::all)).eval();
+    rotation_(both, Eigen::placeholders::all) =
+        (by * rotation_(both, Eigen::placeholders::all)).eval();
+    y_(both, Eigen::placeholders::all) =
+        (by.cast<float>() * y_(both, Eigen::placeholders::all)).eval();
     changed_[i] = changed_[j] = true;
     return true;
   }

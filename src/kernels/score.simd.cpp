@@ -50,8 +50,7 @@ template <int count, int first = 0, class Load>
     return [&]<int... lane>(std::integer_sequence<int, lane...>) __attribute__((always_inline)) {
       return __builtin_shufflevector(join_quads<count / 2, first>(quad),
                                      join_quads<count / 2, first + count / 2>(quad), lane...);
-    }
-    (std::make_integer_sequence<int, 4 * count>{});
+    }(std::make_integer_sequence<int, 4 * count>{});
   }
 }
 
@@ -62,8 +61,7 @@ template <int p0, int p1, int p2, int p3, class Vector>
     constexpr int kPick[] = {p0, p1, p2, p3};
     return __builtin_shufflevector(
         a, b, (lane / 4 * 4 + kPick[lane % 4] % 4 + kPick[lane % 4] / 4 * kWidth)...);
-  }
-  (std::make_integer_sequence<int, kWidth>{});
+  }(std::make_integer_sequence<int, kWidth>{});
 }
 
 // A piece is one quad, so loading and transposing beats four gathers.

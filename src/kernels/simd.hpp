@@ -34,8 +34,7 @@ template <int count, class Body>
 [[gnu::always_inline]] inline void unroll(Body&& body) {
   [&]<int... index>(std::integer_sequence<int, index...>) __attribute__((always_inline)) {
     (body(std::integral_constant<int, index>{}), ...);
-  }
-  (std::make_integer_sequence<int, count>{});
+  }(std::make_integer_sequence<int, count>{});
 }
 
 inline Size smaller(Size a, Size b) { return a < b ? a : b; }
