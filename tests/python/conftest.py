@@ -50,6 +50,12 @@ def file_size_limit():
 
 
 @pytest.fixture
+def short_blocks(monkeypatch):
+    """Even a small file crosses many block borders."""
+    monkeypatch.setattr("unbraid.io.rows.BLOCK_BYTES", 5000)
+
+
+@pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """The command, run in an empty folder."""
     monkeypatch.chdir(tmp_path)

@@ -1,7 +1,10 @@
 """Binary formats, against the libraries that own them."""
 
 import json
+import multiprocessing
+import resource
 from dataclasses import replace
+from itertools import permutations
 
 import edfio
 import h5py
@@ -11,22 +14,12 @@ import pytest
 import scipy.io
 import scipy.io.wavfile
 import soundfile
+from recordings import X, recording, scale_channel
 
 from unbraid import io
 from unbraid.io import channels, highpass, rows
 
-X = np.random.default_rng(0).laplace(size=(1000, 3)) * 0.05
-
-
-@pytest.fixture(autouse=True)
-def short_blocks(monkeypatch):
-    """Every test crosses many block borders."""
-    monkeypatch.setattr(rows, "BLOCK_BYTES", 5000)
-
-
-def recording(data=X, rate=100.0, kind=("misc", ""), **fields):
-    named = [io.Channel(f"c{k}", *kind) for k in range(data.shape[1])]
-    return io.Recording(data, named, rate, **fields)
+pytestmark = pytest.mark.usefixtures("short_blocks")
 
 
 @pytest.mark.parametrize(
@@ -385,3 +378,46 @@ def test_a_cut_eeglab_recording_is_called_truncated(data_dir, tmp_path):
         (tmp_path / name).write_bytes((data_dir / "eeg/eeglab" / name).read_bytes()[:length])
     with pytest.raises(ValueError, match="its last samples are missing"):
         io.read(tmp_path / "eeglab_data.set")
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", ["<f4", "<i2"])
+@pytest.mark.parametrize("axes", list(permutations(range(3))))
+def test_runs_in_an_npy_go_back_in_their_own_shape(tmp_path, order, dtype, axes):
+    values = (X * 1000).astype(dtype)
+    np.save(tmp_path / "x.npy", np.array(values.reshape(4, 250, 3).transpose(axes), order=order))
+    options = io.ReadOptions(layout=",".join(("runs", "samples", "channels")[k] for k in axes))
+    np.testing.assert_array_equal(io.read(tmp_path / "x.npy", options).data[90:777], values[90:777])
+    scale_channel(tmp_path / "x.npy", tmp_path / "y.npy", 0.5, options=options)
+    expected = (values * [1, 0.5, 1]).reshape(4, 250, 3).transpose(axes)
+    np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("in_scratch_file", [False, True])
+def test_forked_children_read_the_right_rows(tmp_path, monkeypatch, in_scratch_file):
+    np.save(tmp_path / "x.npy", X)
+    monkeypatch.setattr(rows, "IN_MEMORY_BYTES", 0)
+    data = io.read(tmp_path / "x.npy").data
+    data = rows.computed_once(data) if in_scratch_file else data
+
+    def check():
+        for start in np.random.default_rng().integers(990, size=3000):
+            assert (data[start : start + 10] == X[start : start + 10]).all()
+
+    children = [multiprocessing.get_context("fork").Process(target=check) for _ in range(4)]
+    for child in children:
+        child.start()
+    assert [child.join() or child.exitcode for child in children] == [0] * 4
+
+
+def test_more_runs_than_files_may_be_open(tmp_path):
+    paths = [tmp_path / f"{k}.npy" for k in range(1200)]
+    for path in paths:
+        np.save(path, X[:20])
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, limits[1]))
+    try:
+        np.testing.assert_array_equal(io.read(paths).data[:], np.tile(X[:20], (1200, 1)))
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)

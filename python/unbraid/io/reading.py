@@ -39,6 +39,13 @@ def _read_one(path: Path, options: ReadOptions) -> Recording:
     path.open("rb").close()  # The system words a missing or forbidden file best.
     if header := HEADER_OF.get(path.suffix.lower()):
         raise ValueError(f"{path} is half of a recording; give {path.with_suffix(header).name}")
+    described = path.with_suffix(".hea")
+    if (
+        path.suffix == ".dat"
+        and described.is_file()
+        and bytes(Path(path.name)) in described.read_bytes()
+    ):
+        path = described  # The samples of a WFDB record.
     kind = formats.READ.get(formats.ending_of(path))
     if kind is None:
         raise ValueError(f"{path} is of no known kind; these can be read: {' '.join(formats.READ)}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -53,6 +54,11 @@ class Event:
     def marks_break(self) -> bool:
         """The signal jumps here, in the words of MNE, EEGLAB and BrainVision."""
         return self.text.lower().startswith(("edge", "boundary", "new segment"))
+
+    @property
+    def break_sample(self) -> int:
+        """The first sample after a jump here. EEGLAB's jumps lie halfway, give or take rounding."""
+        return math.floor(self.start + 0.51)
 
 
 @dataclass(frozen=True)
@@ -193,7 +199,7 @@ class Recording:
     @property
     def breaks(self) -> list[int]:
         """The samples at which a further trial, run or segment begins."""
-        marked = (round(event.start) for event in self.events if event.marks_break)
+        marked = (event.break_sample for event in self.events if event.marks_break)
         return sorted({k for k in (*accumulate(self.trials), *marked) if 0 < k < self.n_samples})
 
     def changed_channels(self) -> list[int]:
@@ -240,8 +246,19 @@ class Recording:
             ],
         )
 
-    def trial_events(self) -> list[Event | None]:
-        """The event at each trial's time zero, if it has one."""
+    def trial_table(self) -> tuple[Array, dict[str, int]]:
+        """The trials as MNE lists events, each named after the event at its time zero."""
+        names = [event.text if event else "trial" for event in self._trial_events()]
+        codes = {name: code for code, name in enumerate(dict.fromkeys(names), 1)}
+        rows = [(at, 0, codes[name]) for at, name in zip(self.trial_zeros(), names, strict=True)]
+        return np.array(rows), codes
+
+    def events_within_trials(self) -> list[Event]:
+        """Those that `trial_table` leaves out."""
+        listed = set(map(id, self._trial_events()))
+        return [event for event in self.events if id(event) not in listed]
+
+    def _trial_events(self) -> list[Event | None]:
         at = {round(event.start): event for event in reversed(self.events)}
         return [at.get(sample) for sample in self.trial_zeros()]
 

@@ -39,21 +39,25 @@ class Format:
 _SOUND: dict[str, Any] = {"sources": "wav", "needs_rate": True, "holds_complex": False}
 _TIMED: dict[str, Any] = {"needs_rate": True, "holds_events": True}
 _EEG: dict[str, Any] = {**_TIMED, "holds_complex": False}
+_PLACED: dict[str, Any] = {**_EEG, "holds_positions": True}
 _FIF = (".fif", ".fif.gz")
 _TEXT = (".csv", ".tsv", ".txt", ".dat")
 
 FORMATS = (
     Format("npy", "npy", (".npy",), (".npy",), sources="npy"),
-    Format("wav", "audio", (".wav",), (".wav",), most_channels=1024, **_SOUND),
-    Format("wav", "audio", (".flac",), (".flac",), most_channels=8, **_SOUND),
-    Format("wav", "audio", (".rf64", ".w64", ".aif", ".aiff"), **_SOUND),
+    Format("wav", "sound", (".wav",), (".wav",), most_channels=1024, **_SOUND),
+    Format("wav", "sound", (".flac",), (".flac",), most_channels=8, **_SOUND),
+    Format("wav", "sound", (".rf64", ".w64", ".aif", ".aiff", ".mp3"), **_SOUND),
     Format("csv", "table_reader", (*_TEXT, ".tab", ".asc"), _TEXT, sources="csv"),
-    Format("mat", "mat", (".mat",), (".mat",), sources="mat"),
+    Format("mat", "matlab", (".mat",), (".mat",), sources="mat", trials="any"),
     Format("fif", "fif", _FIF, _FIF, trials="equal", holds_positions=True, **_TIMED),
     Format("edf", "edf", (".edf",), (".edf",), **_EEG),
     Format("bdf", "edf", (".bdf",), (".bdf",), **_EEG),
-    Format("eeglab", "neuro", (".set",), **_EEG),
-    Format("brainvision", "neuro", (".vhdr",), **_EEG),
+    Format("eeglab", "eeglab", (".set",), (".set",), trials="equal", **_PLACED),
+    Format("brainvision", "brainvision", (".vhdr",), (".vhdr",), (".vmrk", ".eeg"), **_PLACED),
+    Format("gdf", "gdf", (".gdf",)),
+    Format("wfdb", "physionet", (".hea",)),
+    Format("xdf", "xdf", (".xdf", ".xdfz")),
     Format("sigmf", "radio", (".sigmf-meta", ".sigmf-data", ".sigmf"), sources="npy"),
 )
 READ = {ending: kind for kind in FORMATS for ending in kind.read}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,16 +13,15 @@ from unbraid._npy import write_blocks
 from unbraid._readers import sample_type
 from unbraid.io import layout
 from unbraid.io.formats import arrays, stored
+from unbraid.io.formats.arrays import ArrayForm
 from unbraid.io.formats.stored import Coding, SourceFile, Stored
 from unbraid.io.recording import Original, ReadOptions, Recording
-from unbraid.io.rows import blocks, span
+from unbraid.io.rows import blocks
 
 
 @dataclass(frozen=True)
 class NpyFile(Original):
-    shape: tuple[int, ...]
-    axes: list[str]
-    fortran_order: bool
+    form: ArrayForm
     parts: list[Stored]
     """A run each; none if the runs are not stored one after the other."""
 
@@ -30,19 +30,12 @@ class NpyFile(Original):
         data = recording.data
         if self.parts and self.parts[0].coding.number.kind in "fc":
             stored.write_edited(self.parts, target, data, recording.changed_channels())
-        elif self.parts:
-            dtype = sample_type(data.dtype)
-            write_blocks(target, self.shape, dtype, [], self.fortran_order)
-            with target.open("r+b") as file:
-                start, length = file.seek(0, 2), self.parts[0].shape[0]
-                for k, part in enumerate(self.parts):
-                    widened = replace(part, offset=start, coding=Coding(dtype))
-                    widened.write(file, span(data, k * length, (k + 1) * length))
-                    start = widened.end
         else:
-            array = layout.from_rows(data[:], self.shape, self.axes)
-            in_order = array.T if self.fortran_order else array
-            write_blocks(target, self.shape, array.dtype, [in_order], self.fortran_order)
+            dtype = sample_type(data.dtype)
+            write_blocks(target, self.form.shape, dtype, [], self.form.fortran_order)
+            with target.open("r+b") as file:
+                file.seek(0, os.SEEK_END)
+                self.form.write(file, data, Coding(dtype))
         return []
 
 
@@ -65,36 +58,18 @@ def read(path: Path, options: ReadOptions) -> Recording:
         axes = layout.array_axes(np.load(path, mmap_mode="r"), None)
     else:
         axes = layout.matrix_axes(shape, options.layout)
-    parts = _runs(whole, shape, axes, fortran_order)
+    form = ArrayForm(shape, axes, fortran_order)
+    parts = form.stored_runs(whole.file, offset, whole.coding)
     if parts:
         rows = stored.joined(parts)
     else:
         runs = layout.as_runs(values[:].reshape(shape, order="F" if fortran_order else "C"), axes)
         rows = runs.reshape(-1, runs.shape[2])
     recording = arrays.from_rows(rows, shape, axes, options.layout)
-    return replace(recording, original=NpyFile(path, shape, axes, fortran_order, parts))
+    return replace(recording, original=NpyFile(path, form, parts))
 
 
 def write(path: Path, recording: Recording) -> list[str]:
     data = recording.data
     write_blocks(path, data.shape, data.dtype, blocks(data))
-    return []
-
-
-def _runs(whole: Stored, shape: tuple[int, ...], axes: list[str], fortran: bool) -> list[Stored]:
-    lengths = {name: layout.length_of(name, shape, axes) for name in layout.AXES}
-    slowest_first = [name for name, n in zip(axes, shape, strict=True) if n > 1]
-    if fortran:
-        if max(map(slowest_first.count, layout.AXES)) > 1:
-            return []  # A grid of sensors would come in another order.
-        slowest_first.reverse()
-    for order in (["runs", "samples", "channels"], ["runs", "channels", "samples"]):
-        if slowest_first == sorted(slowest_first, key=order.index):
-            run = replace(
-                whole,
-                shape=(lengths["samples"], lengths["channels"]),
-                by_channel=order[1] == "channels",
-            )
-            size = run.end - run.offset
-            return [replace(run, offset=run.offset + k * size) for k in range(lengths["runs"])]
     return []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,7 +76,9 @@ class Coding:
     def decode(self, numbers: Array) -> Array:
         if self.number.names == ("real", "imag"):
             values = np.empty(numbers.shape, self.value_type)
-            values.real, values.imag = numbers["real"] - self.zero, numbers["imag"] - self.zero
+            values.real, values.imag = numbers["real"], numbers["imag"]
+            if np.any(self.zero):
+                values -= self.zero * (1 + 1j)
         else:
             values = whole_numbers(numbers).astype(self.value_type, copy=False)
             if np.any(self.zero):
@@ -155,36 +157,24 @@ class Stored:
         shape = (stop - start, self.shape[1])
         block = np.empty(shape, self.coding.number, "F" if self.by_channel else "C")
         with self.file.opened() as descriptor:
-            for offset, piece in self._pieces(block, start):
-                rows.read_into(piece, descriptor, offset)
+            for place, piece in _pieces(block, start, self.shape[0], self.by_channel):
+                rows.read_into(piece, descriptor, self.offset + place)
         return block
 
     def write(self, target: BinaryIO, data: Rows, kept: Sequence[int] = ()) -> None:
         """Puts `data` at this place in `target`, but for the `kept` channels, which are copied."""
-        start, as_bytes = 0, f"V{self.coding.number.itemsize}"
-        for values in rows.blocks(data):
+        as_bytes = f"V{self.coding.number.itemsize}"
+
+        def encoded(start: int, values: Array) -> Array:
             block = self.coding.encode(values)
             if kept:
                 block = block.copy("K") if block is values else block
                 before = self.numbers(start, start + len(block))
                 block.view(as_bytes)[:, kept] = before.view(as_bytes)[:, kept]
-            block = rows.by_channel(block) if self.by_channel else np.ascontiguousarray(block)
-            for offset, piece in self._pieces(block, start):
-                target.seek(offset)
-                target.write(piece.reshape(-1).view(np.uint8).data)
-            start += len(block)
-        target.seek(self.end)
+            return block
 
-    def _pieces(self, block: Array, start: int) -> Iterator[tuple[int, Array]]:
-        """The parts of a block that are contiguous in the file, each with its place."""
-        size = block.itemsize
-        if not self.by_channel:
-            yield self.offset + start * self.shape[1] * size, block
-        elif len(block) == self.shape[0]:
-            yield self.offset, block.T
-        else:
-            for k in range(self.shape[1]):
-                yield self.offset + (k * self.shape[0] + start) * size, block[:, k]
+        target.seek(self.offset)
+        _write(target, data, encoded, self.by_channel)
 
 
 def joined(parts: Sequence[Stored]) -> Rows:
@@ -208,7 +198,30 @@ def write_edited(parts: Sequence[Stored], target: Path, data: Rows, changed: Seq
         source.copy_to(file, position)
 
 
-def write_values(file: BinaryIO, data: Rows, coding: Coding) -> None:
-    """Appends the samples, one after the other."""
-    for block in rows.blocks(data):
-        file.write(np.ascontiguousarray(coding.encode(block)).reshape(-1).view(np.uint8).data)
+def write_values(file: BinaryIO, data: Rows, coding: Coding, by_channel: bool = False) -> None:
+    """Writes the samples from the file's position on."""
+    _write(file, data, lambda _, values: coding.encode(values), by_channel)
+
+
+def _write(
+    file: BinaryIO, data: Rows, encoded: Callable[[int, Array], Array], by_channel: bool
+) -> None:
+    offset, start = file.tell(), 0
+    for values in rows.blocks(data):
+        block = encoded(start, values)
+        block = rows.by_channel(block) if by_channel else np.ascontiguousarray(block)
+        for place, piece in _pieces(block, start, data.shape[0], by_channel):
+            file.seek(offset + place)
+            file.write(piece.reshape(-1).view(np.uint8).data)
+        start += len(block)
+
+
+def _pieces(block: Array, start: int, total: int, by_channel: bool) -> Iterator[tuple[int, Array]]:
+    """The parts of a block of rows that are contiguous in the file, each with its place."""
+    if not by_channel:
+        yield start * block.shape[1] * block.itemsize, block
+    elif len(block) == total:
+        yield 0, block.T
+    else:
+        for k in range(block.shape[1]):
+            yield (k * total + start) * block.itemsize, block[:, k]

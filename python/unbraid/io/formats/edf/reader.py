@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ LABEL_TYPES = {
 STATUS_LABELS = ("status", "trigger")
 TRIGGER_BITS = 2**17 - 1
 """Of BioSemi's status signal. The higher bits tell the state of the amplifier."""
+WITHHELD_DATE = date(1985, 1, 1)
+"""What EDF+ puts for a date that is not given. The time of day still holds."""
 FILTER_LETTERS = {"highpass": "HP", "lowpass": "LP"}
 
 
@@ -154,8 +156,11 @@ def _samples(source: EdfFile, per_record: int, triggers: list[int]) -> Rows:
 
 
 def _start(parsed: Any, delay: float) -> datetime | None:
-    with suppress(ValueError, OverflowError):  # Withheld, or not a date.
-        return datetime.combine(parsed.startdate, parsed.starttime, UTC) + timedelta(seconds=delay)
+    day = WITHHELD_DATE
+    with suppress(ValueError):
+        day = parsed.startdate
+    with suppress(ValueError, OverflowError):
+        return datetime.combine(day, parsed.starttime, UTC) + timedelta(seconds=delay)
     return None
 
 

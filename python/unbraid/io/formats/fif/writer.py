@@ -71,16 +71,10 @@ def _epochs(recording: Recording, template: Any) -> Any:
         epochs = mne.EpochsArray(*arguments, **options, verbose="error")
         epochs.baseline = template.baseline
         return epochs.set_annotations(template.annotations, on_missing="ignore", verbose="error")
-    own = recording.trial_events()
-    names = [event.text if event else "trial" for event in own]
-    codes = {name: code for code, name in enumerate(dict.fromkeys(names), 1)}
-    events = [(at, 0, codes[name]) for at, name in zip(recording.trial_zeros(), names, strict=True)]
-    epochs = mne.EpochsArray(
-        *arguments, np.array(events), event_id=codes, **options, verbose="error"
-    )
-    used = set(map(id, own))
-    others = [event for event in recording.events if id(event) not in used]
-    return epochs.set_annotations(_annotations(recording, others), verbose="error")
+    table, codes = recording.trial_table()
+    epochs = mne.EpochsArray(*arguments, table, event_id=codes, **options, verbose="error")
+    others = _annotations(recording, recording.events_within_trials())
+    return epochs.set_annotations(others, verbose="error")
 
 
 def _annotations(recording: Recording, events: list[Event]) -> Any:
