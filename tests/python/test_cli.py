@@ -240,7 +240,7 @@ def test_extract_by_direction(cli):
         ("extract x.npy -o new --reference Fz", "no channel is called 'Fz'"),
         ("clean x.npy --model out/model.npz --remove 4 -o new/x.npy", "no component 4"),
         ("clean x.npy --model out/model.npz --remove 0 -o x.npy", "is an input"),
-        ("clean x.npy --model out/model.npz --remove 0 -o new.set", "must end in"),
+        ("clean x.npy --model out/model.npz --remove 0 -o new.xdf", "must end in"),
         ("clean gap.npy --model out/model.npz --remove 0 -o new/x.npy", "NaN at sample 9000"),
         ("apply wide.npy --model out/model.npz -o new/x.npy", "8 channels"),
         ("apply x.npy --model x.npy -o new/x.npy", "model"),
