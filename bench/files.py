@@ -6,58 +6,27 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from functools import partial
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
-import edfio
-import mne
 import numpy as np
-import scipy.io
 import soundfile
-from pymatreader import read_mat
 
 import unbraid
 from bench import datasets
+from bench.file_libraries import LIBRARIES, RATE
 from bench.harness import Table, best_of, parser
-from unbraid import _demo, io
+from unbraid import _demo, cli, io
+from unbraid.io.formats import WRITTEN
 from unbraid.io.rows import LazyRows
 
-RATE = 1000.0
-ENDINGS = ("npy", "wav", "csv", "mat", "fif", "edf", "bdf")
+JOBS = ("read", "write", "clean")
+STREAMED = ("npy", "wav", "fif", "edf", "bdf", "vhdr")
 MIN_ROUNDS = 4
 PARTS = ("formats", "commands", "large")
-
-
-def library_calls(x: Any, names: list[str]) -> dict[str, tuple[Callable[..., Any], ...]]:
-    """For each format, the shortest way to read it and to write `x` with its library."""
-
-    def read_raw(path: Path) -> Any:
-        return mne.io.read_raw(path, verbose="error").get_data()
-
-    def write_fif(path: Path) -> None:
-        info = mne.create_info(names, RATE, "eeg")
-        mne.io.RawArray(x.T, info, verbose="error").save(path, overwrite=True, verbose="error")
-
-    def write_edf(file_type: Any, signal_type: Any, path: Path) -> None:
-        signals = [signal_type(x[:, k] * 1e6, RATE, label=name) for k, name in enumerate(names)]
-        file_type(signals, annotations=[]).write(path)
-
-    return {
-        "npy": (np.load, partial(np.save, arr=x)),
-        "wav": (
-            partial(soundfile.read, dtype="float32"),
-            partial(soundfile.write, data=x, samplerate=int(RATE), subtype="FLOAT"),
-        ),
-        "csv": (
-            partial(np.loadtxt, delimiter=",", skiprows=1),
-            partial(np.savetxt, X=x, fmt="%.9g", delimiter=","),
-        ),
-        "mat": (read_mat, partial(scipy.io.savemat, mdict={"data": x})),
-        "fif": (read_raw, write_fif),
-        "edf": (read_raw, partial(write_edf, edfio.Edf, edfio.EdfSignal)),
-        "bdf": (read_raw, partial(write_edf, edfio.Bdf, edfio.BdfSignal)),
-    }
 
 
 def in_turns(
@@ -83,37 +52,62 @@ def flush(path: Path) -> None:
     os.close(descriptor)
 
 
-def formats(folder: Path, quick: bool, endings: list[str]) -> None:
-    columns = {"format": "<6", "job": "<5", "unbraid s": ".3f", "library s": ".3f"}
+def formats(folder: Path, quick: bool, endings: list[str], jobs: list[str]) -> None:
+    columns = {"format": "<10", "job": "<5", "unbraid s": ".3f", "library s": ".3f"}
     table = Table(
         "files_formats",
         "32 channels; both sides write a new file and flush it; medians of the rounds",
         columns | {"ratio": ".2f", "lower quartile": ".2f", "upper quartile": ".2f"},
     )
-    signals = (datasets.laplace(32, 200_000 if quick else 1_000_000) * 1e-5).astype(np.float32)
-    channels = [io.Channel(f"E{k}", "eeg", "V") for k in range(32)]
+    sources = datasets.laplace(32, 200_000 if quick else 1_000_000)
+    signals = np.ascontiguousarray(sources * (0.5 / np.abs(sources).max()), np.float32)
+    names = [f"E{k}" for k in range(32)]
+    written, model = folder / "written", folder / "model.npz"
+    written.mkdir()
+
+    def delete() -> None:
+        # Freeing the older file's blocks would add a fifth to the time, and unevenly.
+        for file in written.iterdir():
+            file.unlink()
+        flush(written)
 
     def measure(ending: str) -> None:
-        x = np.ascontiguousarray(signals[: len(signals) // 10] if ending == "csv" else signals)
-        read, write = library_calls(x, [channel.name for channel in channels])[ending]
-        path, recording = folder / f"signals.{ending}", io.Recording(x, channels, RATE)
+        x = signals[: len(signals) // 10] if ending == "csv" else signals
+        x = np.ascontiguousarray(x[:, :8]) if ending == "flac" else x
+        library = LIBRARIES[ending]
+        source, target = folder / f"signals.{ending}", written / f"signals.{ending}"
+        library.create(source, x)
+        opened = io.read(source)
+        fitted = unbraid.fit(opened.data[:20_000], method="fastica", max_iter=1000, tol=0.1)
+        fitted.save(model)
+        recording = io.Recording(x, [io.Channel(n, "eeg", "V") for n in names[: x.shape[1]]], RATE)
 
-        def delete() -> None:
-            # Freeing the older file's blocks would add a fifth to the time, and unevenly.
-            path.unlink(missing_ok=True)
-            flush(folder)
+        def flushed(job: Callable[[], object]) -> None:
+            job()
+            for file in written.iterdir():
+                flush(file)
 
-        def add(job: str, pair: Sequence[Callable[[], object]], before: Callable[[], None]) -> None:
-            seconds = in_turns(pair, before, 0.6 if quick else 2.5)
-            ratios = np.quantile(seconds[:, 0] / seconds[:, 1], (0.5, 0.25, 0.75))
-            table.add(ending, job, *np.median(seconds, axis=0), *ratios)
+        def clean() -> None:
+            arguments = ["clean", source, "--model", model, "--remove", 0, "-o", target]
+            with redirect_stdout(StringIO()):
+                if cli.run(list(map(str, arguments))):
+                    raise RuntimeError(f"cleaning {source.name} failed")
 
-        add(
-            "write", (lambda: io.write(path, recording), lambda: (write(path), flush(path))), delete
-        )
-        io.write(path, recording)
-        add("read", (lambda: io.read(path).data[:], lambda: read(path)), lambda: None)
-        delete()
+        pairs = {
+            "read": (lambda: io.read(source).data[:], lambda: library.read(source)),
+            "write": (
+                lambda: io.write(target, recording),
+                lambda: flushed(lambda: library.create(target, x)),
+            ),
+            "clean": (clean, lambda: flushed(lambda: library.copy(source, target))),
+        }
+        for job in jobs:
+            if job != "write" or f".{ending}" in WRITTEN:
+                seconds = in_turns(pairs[job], delete, 0.6 if quick else 2.5)
+                ratios = np.quantile(seconds[:, 0] / seconds[:, 1], (0.5, 0.25, 0.75))
+                table.add(ending, job, *np.median(seconds, axis=0), *ratios)
+        for file in opened.files:
+            file.unlink(missing_ok=True)
 
     for ending in endings:
         measure(ending)
@@ -215,15 +209,16 @@ def large(folder: Path, n_samples: int, endings: list[str]) -> None:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
-    arguments.add_argument("--formats", choices=ENDINGS, nargs="+", default=ENDINGS)
+    arguments.add_argument("--formats", choices=LIBRARIES, nargs="+", default=list(LIBRARIES))
+    arguments.add_argument("--jobs", choices=JOBS, nargs="+", default=JOBS)
     chosen = arguments.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if "formats" in chosen.only:
-            formats(Path(folder), chosen.quick, chosen.formats)
+            formats(Path(folder), chosen.quick, chosen.formats, chosen.jobs)
         if "commands" in chosen.only:
             commands(Path(folder), chosen.quick)
         if "large" in chosen.only:
-            streamed = [ending for ending in chosen.formats if ending not in ("csv", "mat")]
+            streamed = [ending for ending in chosen.formats if ending in STREAMED]
             large(Path(folder), 1_200_000 if chosen.quick else 8_000_000, streamed)
 
 
