@@ -66,6 +66,7 @@ ODDITIES = {
     "count padded with NUL": [(b"10      1  ", b"10\0\0\0\0\0\0001  ")],
     "unknown count": [(b"10      1  ", b"-1      1  ")],
     "decimal commas": [(b"-1.5", b"-1,5"), (b"1.25", b"1,25")],
+    "whole numbers with decimals": [(b"32767   ", b"32767.00"), (b"100     ", b"100\0left")],
     "micro sign": [(b"uV", b"\xb5V")],
 }
 
@@ -249,6 +250,11 @@ def test_a_set_carries_components_in_microvolts(tmp_path, edited):
     assert (list(eeg["icachansind"]), eeg["srate"]) == ([3, 1], 100)
     np.testing.assert_allclose(io.read(tmp_path / "y.set").data[:] * 1e6, X, rtol=1e-6)
 
+    again = replace(io.read(tmp_path / "y.set"), decomposition=replace(found, removed=()))
+    assert "keeps its own" in io.write(tmp_path / "z.set", again)[0]
+    eeg = scipy.io.loadmat(tmp_path / "z.set", simplify_cells=True)
+    np.testing.assert_allclose(eeg.get("EEG", eeg)["icawinv"], [1, 3])
+
 
 @pytest.mark.parametrize("factor", [-1, 1000])
 def test_a_brainvision_copy_changes_names_and_samples_only(tmp_path, factor):
@@ -266,3 +272,15 @@ def test_a_brainvision_copy_changes_names_and_samples_only(tmp_path, factor):
         if factor == 1000:
             expected = expected.replace(b"INT_16", b"IEEE_FLOAT_32")
         assert (tmp_path / f"y.{ending}").read_bytes() == expected
+
+
+def test_brainvision_in_the_windows_code_page(tmp_path):
+    raw = make_raw().set_annotations(mne.Annotations([1], [0], ["Grün"]))
+    io.write(tmp_path / "x.vhdr", io.from_mne(raw))
+    for path in (tmp_path / "x.vhdr", tmp_path / "x.vmrk"):
+        path.write_text(path.read_text("utf-8").replace("UTF-8", "ANSI"), "cp1252")
+    scale_channel(tmp_path / "x.vhdr", tmp_path / "größer.vhdr", 2)
+    opened = io.read(tmp_path / "größer.vhdr")
+    np.testing.assert_allclose(opened.data[:], VOLTS * [1, 2, 1], rtol=1e-6)
+    assert [(round(event.start), event.text) for event in opened.events] == [(100, "Comment/Grün")]
+    assert opened.start_time == datetime(2020, 1, 2, 3, 4, 5, 300_000, UTC)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from unbraid.io import units
-from unbraid.io.recording import BOUNDARY, Event, Recording, listing, unique_names
+from unbraid.io.recording import BOUNDARY, JOIN, Event, Recording, listing, unique_names
 from unbraid.io.rows import Rows, columns, end_to_end, scaled, side_by_side
 
 
@@ -66,7 +66,7 @@ def _as_runs(parts: Sequence[Recording], labels: Sequence[str]) -> Recording:
         _require_same_processing(first, part, labels[0], label)
         tables.append(_aligned(first, part, labels[0], label))
         if offset and not in_trials:
-            events += [Event(offset, 0, "BAD boundary"), Event(offset, 0, BOUNDARY)]
+            events += [Event(offset, 0, JOIN), Event(offset, 0, BOUNDARY)]
         own = part.events if in_trials else part.continuous().events
         events += [replace(event, start=event.start + offset) for event in own]
         offset += part.n_samples

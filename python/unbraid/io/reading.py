@@ -16,6 +16,8 @@ from unbraid.io.joining import join
 from unbraid.io.recording import ReadOptions, Recording
 from unbraid.io.rows import Array, LazyRows
 
+QUOTED_LENGTH = 200
+"""A library may put a whole line of a binary file into its message."""
 HEADER_OF = {".fdt": ".set", ".eeg": ".vhdr", ".vmrk": ".vhdr"}
 
 
@@ -82,5 +84,6 @@ def _naming(path: Path) -> Iterator[None]:
             "unbraid."
         )
         is_systems = isinstance(error, FileNotFoundError) or getattr(error, "errno", None)
-        cause = error if is_worded or is_systems else f"it is damaged or truncated ({error})"
+        quoted = "".join(c if c.isprintable() else " " for c in str(error)[:QUOTED_LENGTH])
+        cause = error if is_worded or is_systems else f"it is damaged or truncated ({quoted})"
         raise ValueError(f"cannot read {path}: {cause}") from error

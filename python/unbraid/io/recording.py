@@ -23,6 +23,8 @@ PADDING = "BAD_ACQ_SKIP"
 """The annotation, MNE's too, of samples that only fill a file's last record."""
 BOUNDARY = "EDGE boundary"
 """The annotation, MNE's too, of a jump in the signal."""
+JOIN = "BAD boundary"
+"""What MNE adds to that between runs, so that no epoch spans the two."""
 
 
 @dataclass(frozen=True)

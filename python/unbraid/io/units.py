@@ -1,9 +1,11 @@
-"""Units of voltage and magnetic field, however a file spells them."""
+"""Units, however a file spells them."""
 
 from __future__ import annotations
 
 import re
 
+MILLIMETRES = 1000
+"""In a metre. Positions are in metres here, and in millimetres in most files."""
 PREFIX_EXPONENTS = {
     "": 0,
     **dict.fromkeys(("m", "milli"), -3),

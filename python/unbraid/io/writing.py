@@ -9,7 +9,7 @@ from unbraid._atomic import PathLike
 from unbraid.io import formats, rows
 from unbraid.io.channels import NOT_SIGNALS
 from unbraid.io.formats import Format, ending_of
-from unbraid.io.recording import Original, Recording, listing
+from unbraid.io.recording import JOIN, Event, Original, Recording, listing
 from unbraid.io.staging import check_targets, staged
 
 
@@ -133,10 +133,14 @@ def _losses(kind: Format, path: Path, recording: Recording, written: Recording) 
             f"A sound file holds signals only, so these were left out: {listing(dropped)}."
         )
     is_lost = {
-        "annotations": not kind.holds_events and any(not e.marks_break for e in recording.events),
+        "annotations": not kind.holds_events and any(map(_is_annotation, recording.events)),
         "sensor positions": not kind.holds_positions and any(c.position for c in channels),
         "marks of bad channels": kind.name != "fif" and any(c.bad for c in channels),
     }
     if lost := [what for what in is_lost if is_lost[what]]:
         notes.append(f"{_title(path)} has no place for the {' or '.join(lost)}; FIF keeps them.")
     return notes
+
+
+def _is_annotation(event: Event) -> bool:
+    return not event.marks_break and event.text != JOIN

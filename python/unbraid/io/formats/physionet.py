@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import wfdb
 
-from unbraid.io.formats.edf.reader import main_rate
+from unbraid.io.formats.rates import main_rate
 from unbraid.io.recording import (
     Channel,
     Event,

@@ -23,12 +23,12 @@ from unbraid.io.recording import (
     unique_names,
 )
 from unbraid.io.rows import Array
+from unbraid.io.units import MILLIMETRES
 
 TYPES = {
     **{name: name for name in ("eeg", "eog", "ecg", "emg", "audio")},
     **dict.fromkeys(("marker", "markers", "trigger", "stim"), "stim"),
 }
-MILLIMETRES = 1000
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,10 @@ class _Stream:
         return self.rate > 0 and isinstance(self.values, np.ndarray) and len(self.values) > 0
 
     @property
+    def holds_markers(self) -> bool:
+        return isinstance(self.values, list) or (self.rate == 0 and self.values.shape[1] == 1)
+
+    @property
     def labels(self) -> list[str]:
         return [_field(entry, "label") for entry in self.described]
 
@@ -59,7 +63,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     names = unique_names([_field(e, "label") or f"ch{k}" for k, e in enumerate(described)])
     events = [Event(int(first), 0, BOUNDARY) for first, _ in chosen.segments[1:]]
     for stream in streams:
-        if stream.rate == 0 or isinstance(stream.values, list):
+        if stream.holds_markers:
             events += _events(stream, chosen)
     others = [stream.name for stream in streams if stream.is_signal and stream is not chosen]
     note = f"Read the stream {chosen.name}, and not {listing(others)} (--variable changes that)."

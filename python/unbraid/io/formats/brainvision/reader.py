@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import mne
 import numpy as np
@@ -15,13 +19,14 @@ from unbraid.io.formats.stored import Coding, SourceFile, Stored
 from unbraid.io.recording import ReadOptions, Recording
 
 NUMBERS = {"INT_16": "i2", "INT_32": "i4", "IEEE_FLOAT_32": "f4"}
+FIRST_DATE = re.compile(rb"^Mk\d+=New Segment,.*,(\d{20})", re.MULTILINE)
 
 
 def read(path: Path, _options: ReadOptions) -> Recording:
-    recording = mne_objects.opened(mne.io.read_raw_brainvision, path)
     fields = fields_of(path.read_bytes())
     named = [path.parent / fields.get("markerfile", ""), path.with_suffix(".vmrk")]
     markers = next((file for file in named if file.is_file() and fields.get("markerfile")), None)
+    recording = mne_objects.opened(_raw, path, markers=markers)
     entries = [
         [*fields[f"ch{k + 1}"].split(","), "", "", ""] for k in range(len(recording.channels))
     ]
@@ -63,3 +68,17 @@ def read(path: Path, _options: ReadOptions) -> Recording:
     ]
     original = BrainVisionFiles(path, markers, samples)
     return replace(recording, data=samples.rows(), channels=channels, original=original)
+
+
+def _raw(path: Path, markers: Path | None, verbose: str) -> Any:
+    """The markers are read apart, since MNE's search for their date fails unless they are UTF-8."""
+    raw = mne.io.read_raw_brainvision(path, overrides={"marker_fname": False}, verbose=verbose)
+    if markers is None:
+        return raw
+    raw.set_annotations(mne.read_annotations(markers, raw.info["sfreq"]), verbose=verbose)
+    for digits in FIRST_DATE.findall(markers.read_bytes())[:1]:
+        with suppress(ValueError):  # Zeros stand for no date.
+            raw.set_meas_date(
+                datetime.strptime(digits.decode(), "%Y%m%d%H%M%S%f").replace(tzinfo=UTC)
+            )
+    return raw

@@ -15,10 +15,10 @@ import pybv
 
 from unbraid.io.formats import stored
 from unbraid.io.recording import Channel, Event, Recording
+from unbraid.io.units import MILLIMETRES
 
 MARKER_TYPES = ("Stimulus", "Response", "Comment", "New Segment", "Bad Interval", "SyncStatus")
 """MNE puts the type before a marker's text, as in "Stimulus/S  1"."""
-MILLIMETRES = 1000
 
 
 def write(path: Path, recording: Recording) -> list[str]:

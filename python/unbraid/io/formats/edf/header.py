@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,11 +60,8 @@ class Header:
         self.number = number_type(is_bdf(content))
         tidy = bytearray(content.replace(b"\0", b" ").replace(MARKS_LABEL, MARKS_LABEL_SHOWN))
         count = _signal_count(content)
-        ranges = slice(
-            _field("physical_min", 0, count).start, _field("digital_min", 0, count).start
-        )
-        for part in (RECORD_SECONDS, ranges):
-            tidy[part] = tidy[part].replace(b",", b".")
+        for part in (RECORD_COUNT, RECORD_SECONDS, *_number_fields(count)):
+            tidy[part] = _plain_number(content[part])
         self.stated_records = int(tidy[RECORD_COUNT])
         self.record_seconds = float(tidy[RECORD_SECONDS])
         if self.record_seconds == 0:
@@ -120,6 +118,16 @@ def outward(low: float, high: float) -> tuple[float, float]:
     factor = 10 ** min(4, max(0, 6 - digits))
     least, most = math.floor(low * factor), math.ceil(high * factor)
     return least / factor, max(most, least + 1) / factor
+
+
+def _plain_number(field: bytes) -> bytes:
+    """Recorders pad with NUL, write decimal commas, and give whole numbers decimals."""
+    text = field.strip(b" \0").partition(b"\0")[0].replace(b",", b".")
+    return re.sub(rb"(?<=\d)\.0*$", b"", text).ljust(NUMBER_LENGTH)
+
+
+def _number_fields(count: int) -> list[slice]:
+    return [_field(name, place, count) for name in NUMBER_FIELDS for place in range(count)]
 
 
 def _signal_count(content: bytes | bytearray) -> int:

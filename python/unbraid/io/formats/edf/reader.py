@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -19,6 +17,7 @@ from unbraid.io.formats.edf import annotations as edf_annotations
 from unbraid.io.formats.edf.editing import EdfFile
 from unbraid.io.formats.edf.header import FIELD_BYTES, HEADER_SIZE, Calibration, Header, is_bdf
 from unbraid.io.formats.edf.records import Records
+from unbraid.io.formats.rates import main_rate
 from unbraid.io.recording import (
     Channel,
     Measurement,
@@ -90,22 +89,6 @@ def read(path: Path, options: ReadOptions) -> Recording:
         other_rates=others,
         original=original,
     )
-
-
-def main_rate(rates: dict[str, float], wanted: Sequence[str]) -> float:
-    """One sample rate is read, since resampled channels are no longer the recorded mixture."""
-    for label, rate in rates.items():
-        if label in wanted:
-            return rate
-    counts = Counter(rates.values())
-    shared = [rate for rate, count in counts.items() if count > 1 or len(counts) == 1]
-    if not shared:
-        each = [f"{label} at {rate:g} Hz" for label, rate in rates.items()]
-        raise ValueError(
-            f"no two of its channels have the same sample rate ({listing(each)}); "
-            "resample them to one rate first"
-        )
-    return max(shared, key=lambda rate: rate * counts[rate])
 
 
 def _type(name: str, unit: str, any_volts: bool) -> str:

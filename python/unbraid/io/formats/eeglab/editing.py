@@ -26,6 +26,7 @@ class SetFile(Original):
     home: Address
     """Where the set's fields lie: in the struct EEG, or at the top."""
     fields: frozenset[str]
+    has_components: bool
     form: ArrayForm
     microvolts: Rows
     samples: Stored | None
@@ -48,7 +49,9 @@ class SetFile(Original):
             return block
 
         data = LazyRows(recording.data.shape, float, fetch)
-        values = component_fields(recording, np.full(width, 1 / MICROVOLT))
+        values, notes = component_fields(recording, np.full(width, 1 / MICROVOLT)), []
+        if values and self.has_components:  # Its dipoles, labels and marks describe those.
+            values, notes = {}, ["The set keeps its own components, and does not get the model's."]
         if self.samples:
             data_file = self.files_at(target)[1]
             stored.write_edited([self.samples], data_file, data, range(width))
@@ -56,7 +59,7 @@ class SetFile(Original):
         else:
             values["data"] = Signal(data, self.form)
         addressed = {(*self.home, name): value for name, value in values.items()}
-        return editing.write_copy(self.file, target, addressed)
+        return [*notes, *editing.write_copy(self.file, target, addressed)]
 
 
 def stored_scale(channel: Channel) -> float:

@@ -47,6 +47,7 @@ def read(path: Path, _options: ReadOptions) -> Recording:
     else:
         raise ValueError(f"its data is not {layout.describe(form.shape)}, as its header says")
     reference = eeg["ref"] if isinstance(eeg.get("ref"), str) else ""
+    has_components = variables.is_array(eeg.get("icaweights"))
     return Recording(
         LazyRows(
             microvolts.shape,
@@ -61,7 +62,9 @@ def read(path: Path, _options: ReadOptions) -> Recording:
         trial_start=(number(eeg.get("xmin")) or 0.0) if n_trials > 1 else 0.0,
         reference=REFERENCES.get(reference.lower(), reference),
         measurement=Measurement(single_precision=True),
-        original=SetFile(path, SourceFile(path), home, frozenset(eeg), form, microvolts, samples),
+        original=SetFile(
+            path, SourceFile(path), home, frozenset(eeg), has_components, form, microvolts, samples
+        ),
     )
 
 

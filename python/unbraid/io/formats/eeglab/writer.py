@@ -15,8 +15,7 @@ from unbraid.io.formats.matlab.writer import VERSION_5_BYTES
 from unbraid.io.formats.stored import SourceFile
 from unbraid.io.recording import Event, Recording
 from unbraid.io.rows import Array
-
-MILLIMETRES = 1000
+from unbraid.io.units import MILLIMETRES
 
 
 def write(path: Path, recording: Recording) -> list[str]:

@@ -19,7 +19,8 @@ def load(path: Path) -> dict[str, Any]:
     """Structs are dictionaries, cells are lists, and arrays have lost their axes of length 1."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About objects among the other variables.
-        return {k: v for k, v in read_mat(path).items() if not k.startswith(("__", "#"))}
+        content = read_mat(path, ignore_fields=["#subsystem#"])
+    return {name: value for name, value in content.items() if not name.startswith("__")}
 
 
 def flattened(value: Any, address: Address = ()) -> Iterator[tuple[Address, Any]]:
