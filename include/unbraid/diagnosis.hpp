@@ -18,6 +18,7 @@ struct Finding {
     unidentifiable,     ///< Gaussian components, which are arbitrary blends of each other.
     dependent_group,    ///< Components that belong together.
     poorly_separated,   ///< Components with a low expected SIR that nothing above explains.
+    no_model_fits,      ///< The components stay dependent under every model of the sources.
   };
   Kind kind = Kind::poorly_separated;
   /// Empty where it concerns the whole fit.
@@ -51,6 +52,9 @@ std::string to_string(const Diagnosis& diagnosis);
 struct DiagnosisOptions {
   int n_threads = 0;
   ProgressCallback progress = {};
+  /// As in `Options`: give those of the fit.
+  Eigen::VectorXd sample_weight = {};
+  std::vector<Index> breaks = {};
 };
 
 /// Judges a model on the data that it was fitted to. Bad input throws std::invalid_argument.

@@ -6,8 +6,19 @@
 
 namespace unbraid {
 
-/// `automatic` is `adaptive`, or `jade_ae` when there are constraints.
-enum class Method { automatic, adaptive, nlexp, jade, jade_ae, fastica, infomax, sobi, temporal };
+/// `automatic` is `unified`, or `jade_ae` when there are constraints.
+enum class Method {
+  automatic,
+  adaptive,
+  nlexp,
+  jade,
+  jade_ae,
+  fastica,
+  infomax,
+  sobi,
+  temporal,
+  unified
+};
 
 /// "auto", "adaptive", "jade-ae", ...
 std::string_view to_string(Method method);

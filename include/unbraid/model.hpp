@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <unbraid/options.hpp>
 #include <unbraid/sample_source.hpp>
 #include <vector>
@@ -24,6 +25,11 @@ struct BasicModel {
   Index rank = 0;
   Index n_samples = 0;
   FitSummary summary;
+  /// The stretches that the fit set aside, those of zero weight included, ascending.
+  std::vector<Span> left_out = {};
+  /// For each component, what the method took its source to be: "density", "autoregressive",
+  /// "time-frequency", ...
+  std::vector<std::string> source_models = {};
 
   [[nodiscard]] Index n_components() const { return components.rows(); }
   [[nodiscard]] Index n_channels() const { return components.cols(); }

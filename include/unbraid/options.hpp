@@ -50,6 +50,12 @@ struct Options {
   int n_threads = 0;
   std::uint64_t random_state = 0;
   ProgressCallback progress = {};
+
+  /// How much each sample counts; empty for all alike. A weight of zero leaves the sample out,
+  /// whatever it holds, and makes a break there.
+  Eigen::VectorXd sample_weight = {};
+  /// The samples at which a new run or trial begins. No filter or frame reaches across one.
+  std::vector<Index> breaks = {};
 };
 
 using ParameterValue =

@@ -14,6 +14,14 @@ namespace unbraid {
 using Index = Eigen::Index;
 using Complex = std::complex<double>;
 
+/// The samples from `first` up to, but not including, `end`.
+struct Span {
+  Index first = 0;
+  Index end = 0;
+
+  bool operator==(const Span&) const = default;
+};
+
 template <class Scalar>
 using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
 template <class Scalar>

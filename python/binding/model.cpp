@@ -74,6 +74,10 @@ nb::dict model_fields(const BasicModel<Scalar>& model) {
   for (const Iteration& step : model.summary.history)
     history.row(row++) << step.objective, step.change;
 
+  RowMatrix<Index> left_out(model.left_out.size(), 2);
+  row = 0;
+  for (const auto [first, end] : model.left_out) left_out.row(row++) << first, end;
+
   nb::dict fields;
   fields["components_"] = RowMatrix<Scalar>(model.components);
   fields["mixing_"] = RowMatrix<Scalar>(model.mixing);
@@ -85,6 +89,8 @@ nb::dict model_fields(const BasicModel<Scalar>& model) {
   fields["stop_reason_"] = to_string(model.summary.stop_reason);
   fields["history_"] = std::move(history);
   fields["compromises_"] = model.summary.compromises;
+  fields["left_out_"] = std::move(left_out);
+  fields["source_models_"] = model.source_models;
   return fields;
 }
 

@@ -64,6 +64,10 @@ Options to_options(const nb::dict& keywords) {
       options.random_state = convert<std::uint64_t>(name, value, "an integer from 0 to 2**64 - 1");
     } else if (name == "initial_components") {
       options.initial_components = convert<Matrix<Complex>>(name, value, "a matrix");
+    } else if (name == "sample_weight") {
+      options.sample_weight = convert<Eigen::VectorXd>(name, value, "a vector of numbers");
+    } else if (name == "breaks") {
+      options.breaks = convert<std::vector<Index>>(name, value, "a list of sample numbers");
     } else if (name == "whiten") {
       options.whiten = convert<bool>(name, value, "True or False");
     } else if (name == "progress") {

@@ -70,7 +70,7 @@ nb::dict test_independence(nb::handle y, const std::optional<std::string>& level
 
 DiagnosisOptions to_diagnosis_options(const nb::dict& keywords) {
   const Options shared = to_options(keywords);
-  return {shared.n_threads, shared.progress};
+  return {shared.n_threads, shared.progress, shared.sample_weight, shared.breaks};
 }
 
 nb::dict diagnose_model(nb::handle model, nb::handle x, const nb::dict& keywords) {

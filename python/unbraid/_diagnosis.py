@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from unbraid import _core
-from unbraid._fit import ProgressCallback
+from unbraid._fit import ProgressCallback, timeline_options
 from unbraid._independence import IndependenceTest, from_fields
 from unbraid._model import Model
 from unbraid._results import Result
@@ -41,13 +42,21 @@ class Diagnosis(Result):
 
 
 def diagnose(
-    W: Any, X: Data, *, n_threads: int | None = None, progress: ProgressCallback | None = None
+    W: Any,
+    X: Data,
+    *,
+    n_threads: int | None = None,
+    progress: ProgressCallback | None = None,
+    sample_weight: ArrayLike | None = None,
+    breaks: ArrayLike | None = None,
 ) -> Diagnosis:
     """Judge a separation of `X` without knowing the sources.
 
-    `W` is any tool's unmixing matrix, components x channels, or a fitted `ICA` or `Model`.
+    `W` is any tool's unmixing matrix, components x channels, or a fitted `ICA` or `Model`. Give the
+    `sample_weight` and `breaks` that the fit had.
     """
     options = {"n_threads": n_threads, "progress": progress}
+    options |= timeline_options(None, sample_weight, breaks)
     model = getattr(W, "model_", W)
     if isinstance(model, Model):
         model.check_channel_names(X)

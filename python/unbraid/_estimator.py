@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 import sklearn.exceptions
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -76,6 +77,8 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     method_ = _OfModel[str]()
     stop_reason_ = _OfModel[str]()
     compromises_ = _OfModel[list[int]]()
+    left_out_ = _OfModel[Array]()
+    source_models_ = _OfModel[list[str]]()
     channel_names_ = _OfModel[list[str] | None]()
     metadata = _OfModel[dict[str, Any]]()
 
@@ -106,12 +109,23 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         options = {name: getattr(self, name) for name in _FIT_OPTIONS}
         return options | {"random_state": _seed(self.random_state)}
 
-    def fit(self, X: Data, y: None = None) -> "ICA":
-        """Find the sources of `X`. `y` is ignored."""
+    def fit(
+        self,
+        X: Data,
+        y: None = None,
+        sample_weight: ArrayLike | None = None,
+        breaks: ArrayLike | None = None,
+    ) -> "ICA":
+        """Find the sources of `X`. `y` is ignored.
+
+        `sample_weight` says how much each sample counts. A weight of zero leaves the sample out,
+        whatever it holds, and makes a break there. `breaks` lists the samples at which a new run or
+        trial begins: no filter or frame reaches across one. So does each recording of a list.
+        """
         samples = as_samples(X)
         if 0 in samples.shape or samples.shape[0] == 1:
             check_array(np.empty(samples.shape), ensure_min_samples=2, estimator=self)
-        options = self.fit_options()
+        options = self.fit_options() | _fit.timeline_options(X, sample_weight, breaks)
         options["progress"] = _ProgressPrinter() if self.verbose else None
         self.model_ = _fit.fit_model(samples, options, column_names(X), ConvergenceWarning)
         self._check_features(X, samples, reset=True)

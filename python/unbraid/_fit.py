@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from unbraid import _core
 from unbraid._model import Model
-from unbraid._samples import Array, Data, Reader, as_samples, column_names
+from unbraid._samples import Array, Data, Reader, as_samples, column_names, recording_starts
 
 ComponentCount: TypeAlias = int | float | Literal["mdl"] | None
 ProgressCallback: TypeAlias = Callable[[str, int, float], object]
@@ -34,12 +34,15 @@ def fit(
     whiten: bool | None = None,
     progress: ProgressCallback | None = None,
     channel_names: Sequence[str] | None = None,
+    sample_weight: ArrayLike | None = None,
+    breaks: ArrayLike | None = None,
 ) -> Model:
     """Separate samples x channels into independent sources.
 
     The options are those of `unbraid.ICA`; None leaves one at its default. `initial_components`
     (components x channels) replaces the method's own start, `whiten=False` takes the data as white
-    already, and `progress(stage, iteration, change)` may raise to cancel.
+    already, and `progress(stage, iteration, change)` may raise to cancel. `sample_weight` and
+    `breaks` are those of `ICA.fit`.
     """
     if initial_components is not None:
         initial_components = np.asarray(initial_components, np.complex128)
@@ -55,9 +58,35 @@ def fit(
         "initial_components": initial_components,
         "whiten": whiten,
         "progress": progress,
+        **timeline_options(X, sample_weight, breaks),
     }
     names = column_names(X) if channel_names is None else [str(name) for name in channel_names]
     return fit_model(as_samples(X), options, names, ConvergenceWarning)
+
+
+def timeline_options(
+    X: Data, sample_weight: ArrayLike | None, breaks: ArrayLike | None
+) -> dict[str, Any]:
+    """Weights and breaks as the library takes them. Each recording of a list makes a break."""
+    starts = recording_starts(X)
+    if breaks is not None:
+        listed = np.asarray(breaks)
+        if listed.ndim != 1 or (listed.size > 0 and listed.dtype.kind not in "iu"):
+            raise ValueError(f"breaks must be a list of sample numbers, not {breaks!r}")
+        starts += listed.tolist()
+    if sample_weight is not None:
+        sample_weight = np.asarray(sample_weight)
+        if (
+            sample_weight.ndim != 1
+            or sample_weight.dtype.kind not in "biuf"
+            or not sample_weight.size
+        ):
+            raise ValueError(
+                "sample_weight must hold one number for each sample, but it has the shape "
+                f"{sample_weight.shape} and holds {sample_weight.dtype}"
+            )
+        sample_weight = np.ascontiguousarray(sample_weight, float)
+    return {"sample_weight": sample_weight, "breaks": starts}
 
 
 def fit_model(

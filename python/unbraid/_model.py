@@ -35,6 +35,8 @@ class Model:
     compromises_: list[int] = field(default_factory=list)
     channel_names_: list[str] | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    left_out_: Array = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    source_models_: list[str] = field(default_factory=list)
 
     @property
     def n_components_(self) -> int:

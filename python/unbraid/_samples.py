@@ -78,6 +78,13 @@ def column_names(x: Data) -> list[str] | None:
     return names if all(isinstance(name, str) for name in names) else None
 
 
+def recording_starts(x: Data) -> list[int]:
+    """Where each later recording of a list begins."""
+    if not _is_recording_list(x):
+        return []
+    return np.cumsum([as_samples(recording).shape[0] for recording in x[:-1]], dtype=int).tolist()
+
+
 def as_reader(x: Data) -> Reader:
     """`x` as a reader, even if it lies in memory."""
     samples = x if type(x) is np.ndarray else as_samples(x)

@@ -35,6 +35,9 @@ Form form_of(const Source& source, const ConstrainedData& data);
 Form form_of(const Reference& reference, const ConstrainedData& data);
 Form form_of(const Band& band, const ConstrainedData& data);
 
+/// Refuses a G that is not `n_samples` square.
+void require_shape(const Source& source, Index n_samples);
+
 /// The reference's signal as one column. Refuses any but a vector of `n_samples`.
 SampleBlock signal_column(const Reference& reference, Index n_samples);
 

@@ -5,7 +5,8 @@
 
 #include "constraints/forms.hpp"
 #include "numeric/dense.hpp"
-#include "passes/blocks.hpp"
+#include "passes/abridged.hpp"
+#include "passes/memory_source.hpp"
 #include "passes/sums/band_moments.hpp"
 #include "passes/sums/companion_moments.hpp"
 #include "whitening/blocks.hpp"
@@ -27,12 +28,6 @@ constexpr Index kShortestFrame = 1024;
 // Rows × frame, which bounds the memory of a thread.
 constexpr Index kLargestFrameValues = Index{1} << 22;
 
-SampleBlock transposed(SampleBlock block) {
-  std::swap(block.n_samples, block.n_channels);
-  std::swap(block.sample_stride, block.channel_stride);
-  return block;
-}
-
 // Signals × samples, from `rows` with two a signal if complex.
 Matrix<Complex> as_signals(const Eigen::MatrixXd& rows, bool is_complex) {
   if (!is_complex) return rows;
@@ -49,10 +44,10 @@ Matrix<Complex> columns_of(const SampleBlock& matrix, Index first, Index count) 
 // E[z r̄] for the reference r, centred and of unit variance.
 template <class Scalar>
 Vector<Complex> correlations(const SampleBlock& signal, const Samples& samples) {
-  const MemorySource<Scalar> source(signal);
+  const SharedStream source = timed(memory_source(signal), samples.timeline());
   ChannelStatistics<Scalar> statistics;
   try {
-    statistics = channel_statistics<Scalar>(source, Pilot(source), samples.execution());
+    statistics = channel_statistics<Scalar>(*source, Pilot(*source), samples.execution());
   } catch (const std::invalid_argument& error) {
     refuse("Reference's r cannot be used: ", error.what());
   }
@@ -85,13 +80,20 @@ Index frame_length(const Band& band, const Samples& samples) {
 
 }  // namespace
 
+void require_shape(const Source& source, Index n_samples) {
+  const SampleBlock& g = source.form;
+  require(g.n_samples == n_samples && g.n_channels == n_samples, "Source's G is ", g.n_samples,
+          " x ", g.n_channels, ", but must be samples x samples, ", n_samples, " x ", n_samples);
+}
+
 Form form_of(const Source& source, const ConstrainedData& data) {
   const SampleBlock& g = source.form;
   const Index length = data.samples.size();
-  require(g.n_samples == length && g.n_channels == length, "Source's G is ", g.n_samples, " x ",
-          g.n_channels, ", but must be samples x samples, ", length, " x ", length);
-  const Matrix<Complex> z =
-      as_signals(data.samples.collect().cast<double>(), data.samples.is_complex());
+  require_shape(source, length);
+  Eigen::MatrixXd rows = data.samples.collect().cast<double>();
+  const Eigen::VectorXd weights = data.samples.timeline().weights;
+  if (weights.size() > 0) rows *= weights.cwiseSqrt().asDiagonal();
+  const Matrix<Complex> z = as_signals(rows, data.samples.is_complex());
   Matrix<Complex> form = Matrix<Complex>::Zero(z.rows(), z.rows());
   double asymmetry = 0;
   double largest = 0;

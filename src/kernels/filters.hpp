@@ -20,8 +20,8 @@ struct FilterKernels {
   /// The same, added to `out`.
   void (*add_filtered)(Taps taps, const float* in, Size length, float* out);
 
-  /// gain[t] = weight[t] / √(floor + power[t]), with weights of 0 or 1. Returns the sum of the
-  /// logarithms of the gains that are not 0.
+  /// gain[t] = 1 / √(floor + power[t]), and 0 where the weight is 0. Returns the weighted sum of
+  /// the gains' logarithms.
   double (*gains)(const float* power, float floor, const float* weight, Size length, float* gain);
 
   /// The slope of a sample's loss in its variance, doubled:

@@ -31,7 +31,7 @@ double gains(const float* power, float floor, const float* weight, Size length, 
   Floats sum(0);
   for (Size t = 0; t < length; t += kWidth) {
     const Floats value = Floats(1) / xsimd::sqrt(load(power + t) + floor);
-    (value * load(weight + t)).store_unaligned(gain + t);
+    xsimd::select(load(weight + t) > 0.0F, value, Floats(0)).store_unaligned(gain + t);
     sum = xsimd::fma(load(weight + t), xsimd::log(value), sum);
   }
   return xsimd::reduce_add(sum);

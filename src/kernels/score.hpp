@@ -43,9 +43,11 @@ struct RowSums {
 };
 
 /// Rows hold `length` samples, then zeros up to a multiple of kStrip, which count for nothing.
+/// A `weight` row, where it is not null, multiplies all that is written, summed or counted.
 struct ScoreKernels {
   /// Writes ψ(y), and ψ′(y) unless `slope` is null. Returns Σ G, Σ ψ, Σ ψ′ and Σ y².
-  RowSums (*apply)(const RowScore& score, const float* y, Size length, float* psi, float* slope);
+  RowSums (*apply)(const RowScore& score, const float* y, const float* weight, Size length,
+                   float* psi, float* slope);
 
   /// radius = |re + i im|, never 0.
   void (*modulus)(const float* re, const float* im, Size length, float* radius);
@@ -56,7 +58,8 @@ struct ScoreKernels {
                         Rows<float> slope, double* sums);
 
   /// counts[bin of y] += 1.
-  void (*count_bins)(float centre, float scale, const float* y, Size length, double* counts);
+  void (*count_bins)(float centre, float scale, const float* y, const float* weight, Size length,
+                     double* counts);
 };
 
 }  // namespace unbraid::kernels

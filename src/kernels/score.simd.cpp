@@ -83,9 +83,9 @@ template <int p0, int p1, int p2, int p3, class Vector>
           xsimd::fma(xsimd::fma(slope, d * 0.5F, score), d, loss)};
 }
 
-template <ScoreShape shape>
-void apply_run(const RowScore score, const float* y, Size length, float* psi, float* slope,
-               RowSums& sums) {
+template <ScoreShape shape, bool is_weighted>
+void apply_run(const RowScore score, const float* y, const float* weight, Size length, float* psi,
+               float* slope, RowSums& sums) {
   const Size end = padded(length);
   // Two short loops overlap their iterations far better than one with a long chain.
   [[maybe_unused]] alignas(64) std::int32_t bins[kRun];
@@ -100,7 +100,7 @@ void apply_run(const RowScore score, const float* y, Size length, float* psi, fl
       bin_of(x, score.table.centre, score.table.scale).store_aligned(bins + t);
     }
   }
-  Floats loss = 0.0F, factor = 1.0F, scores = 0.0F, slopes = 0.0F, power = 0.0F;
+  Floats loss = 0.0F, factor = 1.0F, scores = 0.0F, slopes = 0.0F, power = 0.0F, count = 0.0F;
   for (Size t = 0; t < end; t += kWidth) {
     const Floats x = Floats::load_aligned(y + t);
     Values f;
@@ -110,9 +110,18 @@ void apply_run(const RowScore score, const float* y, Size length, float* psi, fl
       f = gauss_values(x, Floats::load_aligned(decays + t), score.alpha);
     if constexpr (shape == ScoreShape::cube) f = cube_values(x);
     if constexpr (shape == ScoreShape::table) f = table_values(x, bins + t, score.table);
-    xsimd::fma(f.score, Floats(score.gain), x * score.linear).store_aligned(psi + t);
+    Floats weighted_x = x, linear = score.linear;
+    if constexpr (is_weighted) {
+      const Floats w = load(weight + t);
+      if constexpr (shape == ScoreShape::tanh) f.loss += xsimd::log(f.factor) * (1 / score.alpha);
+      f = {f.score * w, f.slope * w, f.loss * w};
+      weighted_x *= w;
+      linear *= w;
+      count += w;
+    }
+    xsimd::fma(f.score, Floats(score.gain), weighted_x * score.linear).store_aligned(psi + t);
     if (slope != nullptr) {
-      xsimd::fma(f.slope, Floats(score.gain), Floats(score.linear)).store_aligned(slope + t);
+      xsimd::fma(f.slope, Floats(score.gain), linear).store_aligned(slope + t);
     }
     if (t + kWidth > length) [[unlikely]] {
       f.loss = first_lanes(length - t, f.loss, 0);
@@ -123,28 +132,35 @@ void apply_run(const RowScore score, const float* y, Size length, float* psi, fl
     loss += f.loss;
     if constexpr (shape == ScoreShape::table) scores += f.score;
     slopes += f.slope;
-    power = xsimd::fma(x, x, power);
+    power = xsimd::fma(x, weighted_x, power);
     if constexpr (shape == ScoreShape::tanh) factor *= f.factor;
   }
   if constexpr (shape == ScoreShape::tanh) loss += xsimd::log(factor) * (1 / score.alpha);
   const double squares = xsimd::reduce_add(power);
   sums.loss +=
       static_cast<double>(score.gain) * xsimd::reduce_add(loss) + score.linear * squares / 2;
-  sums.slope += static_cast<double>(score.gain) * xsimd::reduce_add(slopes) +
-                score.linear * static_cast<double>(length);
+  sums.slope +=
+      static_cast<double>(score.gain) * xsimd::reduce_add(slopes) +
+      score.linear * (is_weighted ? xsimd::reduce_add(count) : static_cast<double>(length));
   sums.score += xsimd::reduce_add(scores);
   sums.power += squares;
 }
 
-RowSums apply(const RowScore& score, const float* y, Size length, float* psi, float* slope) {
-  const auto run = score.shape == ScoreShape::tanh    ? apply_run<ScoreShape::tanh>
-                   : score.shape == ScoreShape::gauss ? apply_run<ScoreShape::gauss>
-                   : score.shape == ScoreShape::cube  ? apply_run<ScoreShape::cube>
-                                                      : apply_run<ScoreShape::table>;
+template <bool is_weighted>
+auto run_of(ScoreShape shape) {
+  return shape == ScoreShape::tanh    ? apply_run<ScoreShape::tanh, is_weighted>
+         : shape == ScoreShape::gauss ? apply_run<ScoreShape::gauss, is_weighted>
+         : shape == ScoreShape::cube  ? apply_run<ScoreShape::cube, is_weighted>
+                                      : apply_run<ScoreShape::table, is_weighted>;
+}
+
+RowSums apply(const RowScore& score, const float* y, const float* weight, Size length, float* psi,
+              float* slope) {
+  const auto run = weight != nullptr ? run_of<true>(score.shape) : run_of<false>(score.shape);
   RowSums sums = {0, 0, 0, 0};
   for (Size t = 0; t < length; t += kRun) {
-    run(score, y + t, smaller(kRun, length - t), psi + t, slope != nullptr ? slope + t : nullptr,
-        sums);
+    run(score, y + t, weight != nullptr ? weight + t : nullptr, smaller(kRun, length - t), psi + t,
+        slope != nullptr ? slope + t : nullptr, sums);
   }
   return sums;
 }
@@ -178,14 +194,15 @@ void spread_radial(Rows<const float> y, const float* radius, Size length, Rows<f
   unroll<5>([&](auto k) { sums[k] += xsimd::reduce_add(totals[k]); });
 }
 
-void count_bins(float centre, float scale, const float* y, Size length, double* counts) {
+void count_bins(float centre, float scale, const float* y, const float* weight, Size length,
+                double* counts) {
   alignas(64) std::int32_t bins[kRun];
   for (Size first = 0; first < length; first += kRun) {
     const Size count = smaller(kRun, length - first);
     for (Size t = 0; t < count; t += kWidth) {
       bin_of(Floats::load_aligned(y + first + t), centre, scale).store_aligned(bins + t);
     }
-    for (Size t = 0; t < count; ++t) counts[bins[t]] += 1;
+    for (Size t = 0; t < count; ++t) counts[bins[t]] += weight != nullptr ? weight[first + t] : 1;
   }
 }
 

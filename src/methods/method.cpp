@@ -21,23 +21,25 @@ namespace {
 struct Entry {
   Method method;
   std::string_view name;
+  /// What it takes a source to be, unless its solution says.
+  std::string_view source_model;
   Solution<double> (*real)(const Problem<double>&);
   /// Null where the method has no complex form.
   Solution<Complex> (*complex)(const Problem<Complex>&);
 };
 
 constexpr Entry kMethods[] = {
-    {Method::automatic, "auto", nullptr, nullptr},
-    {Method::adaptive, "adaptive", adaptive<double>, adaptive<Complex>},
-    {Method::nlexp, "nlexp", nlexp, nullptr},
-    {Method::fastica, "fastica", fastica<double>, fastica<Complex>},
-    {Method::infomax, "infomax", infomax, nullptr},
+    {Method::automatic, "auto", "", nullptr, nullptr},
+    {Method::adaptive, "adaptive", "density", adaptive<double>, adaptive<Complex>},
+    {Method::nlexp, "nlexp", "expansions", nlexp, nullptr},
+    {Method::fastica, "fastica", "fixed density", fastica<double>, fastica<Complex>},
+    {Method::infomax, "infomax", "fixed density", infomax, nullptr},
 
-    {Method::jade, "jade", jade<double>, jade<Complex>},
-    {Method::jade_ae, "jade-ae", jade_ae<double>, jade_ae<Complex>},
+    {Method::jade, "jade", "cumulants", jade<double>, jade<Complex>},
+    {Method::jade_ae, "jade-ae", "cumulants", jade_ae<double>, jade_ae<Complex>},
 
-    {Method::sobi, "sobi", sobi<double>, sobi<Complex>},
-    {Method::temporal, "temporal", temporal<double>, temporal<Complex>},
+    {Method::sobi, "sobi", "autocovariance", sobi<double>, sobi<Complex>},
+    {Method::temporal, "temporal", "density", temporal<double>, temporal<Complex>},
 };
 
 const Entry& entry_of(Method method) {
@@ -81,13 +83,16 @@ template <class Scalar>
 Solution<Scalar> run_method(Method method, const Problem<Scalar>& problem) {
   const Entry& entry = entry_of(method);
   require(entry.real != nullptr, "method '", entry.name, "' is not available");
+  Solution<Scalar> solution;
   if constexpr (kIsComplex<Scalar>) {
     require(entry.complex != nullptr, "method '", entry.name,
             "' has no complex form; for complex data use one of ", method_names(true));
-    return entry.complex(problem);
+    solution = entry.complex(problem);
   } else {
-    return entry.real(problem);
+    solution = entry.real(problem);
   }
+  solution.source_models.resize(solution.unmixing.rows(), std::string(entry.source_model));
+  return solution;
 }
 
 template Solution<double> run_method(Method, const Problem<double>&);

@@ -25,6 +25,8 @@ struct Solution {
   /// order afterwards, except for those that have a constraint.
   Matrix<Scalar> unmixing;
   FitSummary summary;
+  /// For each component, if the method has more than one model of a source.
+  std::vector<std::string> source_models = {};
 };
 
 /// Adds an iteration to the summary and tells the progress callback.

@@ -5,14 +5,17 @@
 #include "model/guarded_fit.hpp"
 #include "model/separate.hpp"
 #include "model/validate.hpp"
+#include "model/weighting.hpp"
 #include "whitening/data_checks.hpp"
 #include "whitening/signal_space.hpp"
 
 namespace unbraid {
 
 template <class Scalar>
-BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& options) {
-  validate(x, options);
+BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& recording, const Options& given) {
+  const SharedStream samples = validated(recording, given);
+  const SampleStream& x = *samples;
+  const Options options = without_weightless(given);
   Execution execution(options.n_threads, options.progress);
   execution.begin("whitening");
   const Method method = chosen_method(options);
@@ -21,7 +24,8 @@ BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& x, const Options& option
                                  ? guarded_fit<Scalar>(x, method, options, execution)
                                  : separate<Scalar>(x, method, options, execution);
   model.method = method;
-  model.n_samples = x.n_samples();
+  model.n_samples = recording.n_samples();
+  if (model.left_out.empty()) model.left_out = missing_spans(x);
   return model;
 }
 

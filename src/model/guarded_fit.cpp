@@ -3,6 +3,7 @@
 #include "methods/adaptive/negentropy.hpp"
 #include "model/separate.hpp"
 #include "numeric/dense.hpp"
+#include "passes/abridged.hpp"
 #include "passes/scalar_rows.hpp"
 #include "whitening/glitches.hpp"
 #include "whitening/pauses.hpp"
@@ -106,8 +107,10 @@ BasicModel<Scalar> guarded_fit(const SampleStream& x, Method method, const Optio
   // Glitches would swamp the mean, the scales and the patterns. Silence and pauses belong in them.
   const Excerpt described = fit.samples.size() < n_heard ? fit.samples : Excerpt(x, execution);
   if (method == Method::adaptive) refit_without_pauses(fit, options);
-  if (fit.samples.size() == described.size()) return fit.model;
-  return restated(fit.model, described.source(), execution);
+  if (fit.samples.size() < described.size())
+    fit.model = restated(fit.model, described.source(), execution);
+  fit.model.left_out = missing_spans(fit.samples.source());
+  return fit.model;
 }
 
 template Model guarded_fit(const SampleStream&, Method, const Options&, Execution&);

@@ -51,6 +51,19 @@ Index BlockDraw::start_of(Index block) const {
   return static_cast<Index>((bits >> 8) % static_cast<std::uint64_t>(n_samples_));
 }
 
+std::vector<Index> BlockDraw::breaks(std::vector<Index> original) const {
+  original.push_back(0);
+  std::vector<Index> drawn;
+  for (Index first = 0; first < n_samples_; first += block_length_) {
+    drawn.push_back(first);
+    for (const Index sample : original) {
+      const Index offset = (sample - start_of(first / block_length_) + n_samples_) % n_samples_;
+      if (offset < std::min(block_length_, n_samples_ - first)) drawn.push_back(first + offset);
+    }
+  }
+  return drawn;
+}
+
 SampleBlock BlockDraw::read(const SampleStream& x, Index first, Index count) const {
   // Blocks run on round the end, so that every sample is equally likely.
   const auto piece = [&](Index t) {

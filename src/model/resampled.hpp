@@ -13,6 +13,8 @@ class BlockDraw {
 
   /// A copy of the drawn samples [first, first + count) of `x`, in its own precision.
   [[nodiscard]] SampleBlock read(const SampleStream& x, Index first, Index count) const;
+  /// Where the drawn samples do not follow on, given where the original ones do not.
+  [[nodiscard]] std::vector<Index> breaks(std::vector<Index> original) const;
 
  private:
   [[nodiscard]] Index start_of(Index block) const;

@@ -77,12 +77,15 @@ BasicModel<Scalar> assemble(Solution<Scalar> solution, const Whitening<Scalar>& 
     component = static_cast<int>(std::ranges::find(order, component) - order.begin());
   }
   std::ranges::sort(solution.summary.compromises);
+  std::vector<std::string> source_models;
+  for (const Index k : order) source_models.push_back(solution.source_models[k]);
   return {.components = components(order, Eigen::placeholders::all),
           .mixing = mixing(Eigen::placeholders::all, order),
           .mean = whitening.mean,
           .explained_variance_ratio = variance(order),
           .rank = whitening.rank,
-          .summary = std::move(solution.summary)};
+          .summary = std::move(solution.summary),
+          .source_models = std::move(source_models)};
 }
 
 }  // namespace
@@ -107,8 +110,9 @@ BasicModel<Scalar> separate(const SampleStream& x, Method method, const Options&
 template <class Scalar>
 BasicModel<Scalar> restated(BasicModel<Scalar> model, const SampleStream& x, Execution& execution) {
   const Whitening<Scalar> whitening = whiten<Scalar>(x, {}, execution);
-  return assemble<Scalar>(
-      {multiply(model.components, whitening.backward), std::move(model.summary)}, whitening, {});
+  return assemble<Scalar>({multiply(model.components, whitening.backward), std::move(model.summary),
+                           std::move(model.source_models)},
+                          whitening, {});
 }
 
 template Model separate(const SampleStream&, Method, const Options&, Execution&);

@@ -11,8 +11,10 @@
 #include "numeric/require.hpp"
 #include "passes/blocks.hpp"
 #include "quality/wording.hpp"
+#include "whitening/blocks.hpp"
 #include "whitening/channel_statistics.hpp"
 #include "whitening/data_checks.hpp"
+#include "whitening/weighed.hpp"
 
 namespace unbraid {
 namespace {
@@ -73,8 +75,12 @@ class Matcher {
   Matrix<Scalar> covariances_;
 };
 
-// A reference signal has to be cut like the data.
+// Weights, breaks and a reference signal have to be cut like the data.
 Options following(Options options, const BlockDraw& draw, Index n_samples) {
+  options.breaks = draw.breaks(options.breaks);
+  if (options.sample_weight.size() > 0) {
+    options.sample_weight = real_columns(draw.read(as_source(options.sample_weight), 0, n_samples));
+  }
   for (Constraint& constraint : options.constraints) {
     auto* reference = std::get_if<Reference>(&constraint);
     if (reference == nullptr) continue;
@@ -137,7 +143,8 @@ Stability stability(const BasicModel<Scalar>& model, const BasicSampleSource<Sca
     refit.n_components = k < model.rank ? ComponentCount(k) : NumericalRank{};
   }
   Execution execution(refit.n_threads, refit.progress);
-  const Matcher<Scalar> matcher(model.components, x, execution);
+  const Matcher<Scalar> matcher(model.components, *weighed(x, refit.sample_weight, refit.breaks),
+                                execution);
   std::mt19937_64 random(fit_options.random_state);
   Stability result{Eigen::MatrixXd(options.n_restarts, k),
                    Eigen::MatrixXd(options.n_resamples, k),

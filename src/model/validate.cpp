@@ -4,6 +4,7 @@
 
 #include "numeric/require.hpp"
 #include "whitening/data_checks.hpp"
+#include "whitening/weighed.hpp"
 
 namespace unbraid {
 namespace {
@@ -36,9 +37,10 @@ void validate_start(const Matrix<Complex>& start, const SampleStream& x) {
 
 }  // namespace
 
-void validate(const SampleStream& x, const Options& options) {
+SharedStream validated(const SampleStream& x, const Options& options) {
   validate_shape(x);
-  require_enough_samples(x);
+  SharedStream samples = weighed(x, options.sample_weight, options.breaks);
+  require_enough_samples(*samples);
   validate_component_count(options, x.n_channels());
   validate_start(options.initial_components, x);
   const int max_iter = options.max_iter.value_or(1);
@@ -49,6 +51,7 @@ void validate(const SampleStream& x, const Options& options) {
               options.method == Method::jade_ae,
           "method is \"", to_string(options.method),
           R"(", but constraints need "jade-ae" or "auto")");
+  return samples;
 }
 
 }  // namespace unbraid

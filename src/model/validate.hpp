@@ -1,12 +1,13 @@
-// What a fit refuses.
+// Refusing a fit's bad input, before any work.
 #pragma once
 
 #include <unbraid/options.hpp>
-#include <unbraid/sample_source.hpp>
+
+#include "passes/abridged.hpp"
 
 namespace unbraid {
 
-/// Everything that can be refused before a sample is read.
-void validate(const SampleStream& x, const Options& options);
+/// `x` with the weights and breaks of `options`. It must outlive the result.
+SharedStream validated(const SampleStream& x, const Options& options);
 
 }  // namespace unbraid

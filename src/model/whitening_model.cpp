@@ -7,10 +7,10 @@ namespace unbraid {
 
 template <class Scalar>
 BasicModel<Scalar> whitening_model(const BasicSampleSource<Scalar>& x, const Options& options) {
-  validate(x, options);
+  const SharedStream samples = validated(x, options);
   Execution execution(options.n_threads, options.progress);
   execution.begin("whitening");
-  const Whitening<Scalar> whitening = whiten<Scalar>(x, options, execution);
+  const Whitening<Scalar> whitening = whiten<Scalar>(*samples, options, execution);
   return {.components = whitening.forward,
           .mixing = whitening.backward,
           .mean = whitening.mean,
@@ -18,7 +18,8 @@ BasicModel<Scalar> whitening_model(const BasicSampleSource<Scalar>& x, const Opt
               (whitening.weights.asDiagonal() * whitening.backward).colwise().squaredNorm(),
           .rank = whitening.rank,
           .n_samples = x.n_samples(),
-          .summary = {}};
+          .summary = {},
+          .left_out = missing_spans(*samples)};
 }
 
 template Model whitening_model(const SampleSource&, const Options&);

@@ -21,6 +21,12 @@ inline Index bytes_of(SampleType type) { return parts_of(type) * (holds_doubles(
 
 inline Index rows_of(const SampleBlock& block) { return block.n_channels * parts_of(block.type); }
 
+inline SampleBlock transposed(SampleBlock block) {
+  std::swap(block.n_samples, block.n_channels);
+  std::swap(block.sample_stride, block.channel_stride);
+  return block;
+}
+
 inline Index round_up(Index value, Index multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }

@@ -1,6 +1,7 @@
 // A pass: small matrices in, additive sums out.
 //
 // Each kind has a file in sums/, with a typed function for callers and a `Pass` for the driver.
+// A pass is built from its `Spec`, which is plain data so that it can travel to other machines.
 #pragma once
 
 #include <memory>
@@ -10,25 +11,16 @@
 #include <vector>
 
 #include "kernels/dispatch.hpp"
+#include "passes/bytes.hpp"
 #include "runtime/scratch.hpp"
 
 namespace unbraid {
-
-/// Plain data, so that it can travel to other machines.
-struct PassSpec {
-  /// A name from the table in pass_table.cpp.
-  std::string kind;
-  std::vector<Eigen::MatrixXd> params = {};
-  /// A signal that goes with the samples (samples × columns), or empty. Tiles carry it as further
-  /// rows, neither centred nor projected, and with no history.
-  SampleBlock companion = {};
-};
 
 /// Consecutive samples, one row a signal. Complex signals take two rows: real, then imaginary.
 template <class Real>
 struct Tile {
   /// Row r of the tile's t-th sample is data[r · stride + t]. A pass may overwrite it.
-  /// t runs from −history; samples before the start are zero.
+  /// t runs from −history; samples before the stretch began are zero.
   Real* data;
   Index stride;
   Index rows;
@@ -37,6 +29,13 @@ struct Tile {
   Index padded;
   /// The position of the first, in the `Samples` that runs the pass.
   Index first;
+  /// In a pass with history, a tile lies within one stretch: how many of that stretch's samples
+  /// came before it, and whether a break follows it.
+  Index elapsed;
+  bool is_before_break;
+  /// Each sample's weight, from the history on and with zeros up to `padded`; or null if all
+  /// are 1. A pass must apply it.
+  const Real* weight;
 
   [[nodiscard]] Real* row(Index r) const { return data + r * stride; }
   /// The rows, `lag` samples earlier.
@@ -52,7 +51,7 @@ struct PassShape {
   /// Earlier samples that each tile needs.
   Index history = 0;
   /// The longest tile, a multiple of kStrip; 0 leaves it to the driver. Tiles start at multiples
-  /// of it, except that a remote chunk starts anywhere.
+  /// of it, except that a remote chunk or a stretch starts anywhere.
   Index tile_length = 0;
   /// Whether the pass takes tiles of double and not of float.
   bool in_double = false;
@@ -69,7 +68,20 @@ class Pass {
   virtual void add(const Tile<double>& tile, Scratch& scratch, double* sums) const;
 };
 
-/// `rows` counts the tiles' rows, a companion's included.
-std::unique_ptr<Pass> make_pass(const PassSpec& spec, Index rows);
+/// How to rebuild a pass of one kind. `rows` counts the tiles' rows, a companion's included.
+struct PassKind {
+  std::string_view name;
+  std::unique_ptr<Pass> (*read)(ByteReader& spec, Index rows);
+};
+
+template <class Kind>
+constexpr PassKind kind_of() {
+  return {Kind::kName, [](ByteReader& spec, Index rows) -> std::unique_ptr<Pass> {
+            return std::make_unique<Kind>(spec.take<typename Kind::Spec>(), rows);
+          }};
+}
+
+/// From its name and its `Spec`.
+std::unique_ptr<Pass> read_pass(ByteReader& bytes, Index rows);
 
 }  // namespace unbraid

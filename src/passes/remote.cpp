@@ -1,7 +1,5 @@
+// A recipe is any number of cuts, then the view, then the name and the description of the pass.
 #include "passes/remote.hpp"
-
-#include <cstring>
-#include <string_view>
 
 #include "numeric/require.hpp"
 #include "passes/blocks.hpp"
@@ -11,90 +9,76 @@
 namespace unbraid {
 namespace {
 
-// A recipe is the pass's name, a zero byte, then matrices as rows, columns and entries. One with no
-// name has a matrix of the samples to keep, and then the recipe for those.
-void append(std::string& bytes, const Eigen::MatrixXd& matrix) {
-  const Index shape[2] = {matrix.rows(), matrix.cols()};
-  bytes.append(reinterpret_cast<const char*>(shape), sizeof shape);
-  if (matrix.size() == 0) return;
-  bytes.append(reinterpret_cast<const char*>(matrix.data()), matrix.size() * sizeof(double));
-}
+enum class Step : char { cut, view };
 
-void take(std::string_view& bytes, void* out, std::size_t size) {
-  require(size <= bytes.size(), "the recipe of the pass is cut short");
-  if (size > 0) std::memcpy(out, bytes.data(), size);
-  bytes.remove_prefix(size);
-}
-
-Eigen::MatrixXd take_matrix(std::string_view& bytes) {
-  Index shape[2] = {};
-  take(bytes, shape, sizeof shape);
-  Eigen::MatrixXd matrix(shape[0], shape[1]);
-  take(bytes, matrix.data(), matrix.size() * sizeof(double));
-  return matrix;
-}
-
-Eigen::VectorXd follow_cuts(std::string_view bytes, const SampleBlock& chunk, Index first,
-                            Index n_earlier, int n_threads) {
-  bytes.remove_prefix(1);
-  const Kept kept(take_matrix(bytes));
-  const Index origin = first - n_earlier;
+/// The kept samples of a block that starts at sample `origin`.
+SampleBlock kept_part(const Kept& kept, const SampleBlock& block, Index origin) {
   const Index begin = kept.position_of(origin);
-  std::vector<Index> rows =
-      kept.samples_from(begin, kept.position_of(origin + chunk.n_samples) - begin);
+  const Index count = kept.position_of(origin + block.n_samples) - begin;
+  if (count == 0) return slice(block, 0, 0);
+  std::vector<Index> rows = kept.samples_from(begin, count);
   for (Index& row : rows) row -= origin;
-  const SampleBlock rest = rows.empty() ? slice(chunk, 0, 0) : memory_source(chunk)->gather(rows);
-  return Recipe::follow(std::string(bytes), rest, kept.position_of(first),
-                        kept.position_of(first) - begin, {}, n_threads);
+  return memory_source(block)->gather(rows);
 }
 
 }  // namespace
 
-Eigen::VectorXd Recipe::send(const Samples& samples, const PassSpec& spec) {
-  const PassShape shape = make_pass(spec, samples.rows() + rows_of(spec.companion))->shape();
-  std::string recipe = spec.kind + '\0';
-  append(recipe, Eigen::Vector2d(static_cast<double>(samples.first_), samples.precise_ ? 1 : 0));
-  append(recipe, samples.centre_);
-  append(recipe, samples.scale_);
-  append(recipe, samples.projection_);
-  for (const Eigen::MatrixXd& parameter : spec.params) append(recipe, parameter);
+Eigen::VectorXd Recipe::send(const Samples& samples, const PassShape& shape,
+                             const Samples::Describe& describe, const SampleBlock& companion) {
+  ByteWriter recipe;
+  recipe.put(Step::view);
+  recipe.put(samples.first_);
+  recipe.put(samples.precise_);
+  recipe.put(samples.centre_);
+  recipe.put(samples.scale_);
+  recipe.put(samples.projection_);
+  recipe.put(*samples.timeline_);
+  describe(recipe);
 
   const std::vector<double> sums = samples.source_->reduce(
-      {std::move(recipe), samples.first_, samples.size(), shape.history, spec.companion});
-  require(static_cast<Index>(sums.size()) == shape.n_sums, "the sample source returned ",
-          sums.size(), " sums for a pass that has ", shape.n_sums);
+      {recipe.bytes(), samples.first_, samples.size(), shape.history, companion});
+  require(std::ssize(sums) == shape.n_sums, "the sample source returned ", sums.size(),
+          " sums for a pass that has ", shape.n_sums);
   samples.execution().poll();
   return Eigen::Map<const Eigen::VectorXd>(sums.data(), shape.n_sums);
 }
 
 std::string Recipe::after_cuts(const Kept& kept, const std::string& recipe) {
-  std::string bytes(1, '\0');
-  append(bytes, kept.packed());
-  return bytes + recipe;
+  ByteWriter cuts;
+  cuts.put(Step::cut);
+  cuts.put(kept);
+  return cuts.bytes() + recipe;
 }
 
-Eigen::VectorXd Recipe::follow(const std::string& recipe, const SampleBlock& chunk, Index first,
+Eigen::VectorXd Recipe::follow(std::string_view recipe, const SampleBlock& chunk, Index first,
                                Index n_earlier, const SampleBlock& companion, int n_threads) {
   require(0 <= n_earlier && n_earlier <= chunk.n_samples, "n_earlier is ", n_earlier,
           "; it must be within the chunk");
-  if (recipe.starts_with('\0')) return follow_cuts(recipe, chunk, first, n_earlier, n_threads);
+  require(companion.n_channels == 0 || companion.n_samples >= chunk.n_samples - n_earlier,
+          "the companion signal is shorter than the chunk");
+  ByteReader bytes(recipe);
+  const Index origin = first - n_earlier;
+  if (bytes.take<Step>() == Step::cut) {
+    const auto kept = bytes.take<Kept>();
+    return follow(bytes.rest(), kept_part(kept, chunk, origin), kept.position_of(first),
+                  kept.position_of(first) - kept.position_of(origin),
+                  companion.n_channels > 0 ? kept_part(kept, companion, first) : companion,
+                  n_threads);
+  }
   const auto source = memory_source(chunk);
   Execution execution(n_threads);
   Samples samples(*source, execution);
-  PassSpec spec{recipe.substr(0, recipe.find('\0')), {}, companion};
-  std::string_view bytes = std::string_view(recipe).substr(spec.kind.size() + 1);
-  const Eigen::MatrixXd view = take_matrix(bytes);
-  samples.precise_ = view(1) != 0;
-  samples.centre_ = take_matrix(bytes);
-  samples.scale_ = take_matrix(bytes);
-  samples.projection_ = take_matrix(bytes);
-  while (!bytes.empty()) spec.params.push_back(take_matrix(bytes));
-
+  const auto view_first = bytes.take<Index>();
+  samples.precise_ = bytes.take<bool>();
+  samples.centre_ = bytes.take<Eigen::VectorXd>();
+  samples.scale_ = bytes.take<Eigen::VectorXd>();
+  samples.projection_ = bytes.take<Eigen::MatrixXd>();
+  samples.timeline_ = std::make_shared<Timeline>(bytes.take<Timeline>());
+  samples.timeline_first_ = origin;
   require(rows_of(chunk) == samples.centre_.size(), "the chunk has ", chunk.n_channels,
           " channels, which does not match the pass");
-  require(companion.n_channels == 0 || companion.n_samples >= chunk.n_samples - n_earlier,
-          "the companion signal is shorter than the chunk");
-  return TileWalk::sums(samples, spec, {n_earlier, first - static_cast<Index>(view(0))});
+  const std::unique_ptr<Pass> pass = read_pass(bytes, samples.rows() + rows_of(companion));
+  return TileWalk::sums(samples, *pass, companion, {n_earlier, first - view_first});
 }
 
 std::vector<double> run_remote_pass(const std::string& recipe, const SampleBlock& chunk,

@@ -24,6 +24,7 @@ Samples::Samples(const SampleStream& source, Execution& execution)
     : execution_(&execution),
       is_complex_(source.is_complex()),
       count_(source.n_samples()),
+      timeline_(timeline_of(source)),
       source_(&source),
       centre_(Eigen::VectorXd::Zero(source.n_channels() * (is_complex_ ? 2 : 1))),
       scale_(Eigen::VectorXd::Ones(centre_.size())) {}
@@ -63,13 +64,21 @@ Samples Samples::slice(Index first, Index count) const {
   Samples view = *this;
   view.first_ += first;
   view.store_first_ += first;
+  view.timeline_first_ += first;
   view.count_ = count;
   return view;
 }
 
-Eigen::VectorXd Samples::run(const PassSpec& spec) const {
-  if (source_ != nullptr && source_->is_remote()) return Recipe::send(*this, spec);
-  return TileWalk::sums(*this, spec, {0, 0});
+Timeline Samples::timeline() const {
+  return timeline_->within(std::array{Span{timeline_first_, timeline_first_ + count_}});
+}
+
+Eigen::VectorXd Samples::sums(const Pass& pass, const SampleBlock& companion,
+                              const Describe& describe) const {
+  if (source_ != nullptr && source_->is_remote()) {
+    return Recipe::send(*this, pass.shape(), describe, companion);
+  }
+  return TileWalk::sums(*this, pass, companion, {0, 0});
 }
 
 SignalRows Samples::collect() const {

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <unbraid/sample_source.hpp>
 #include <unbraid/types.hpp>
 
+#include "passes/blocks.hpp"
 #include "passes/pass.hpp"
+#include "passes/timeline.hpp"
 #include "runtime/execution.hpp"
 
 namespace unbraid {
@@ -17,13 +20,13 @@ using SignalRows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::R
 class SampleStore;
 
 /// A lazy view y = P · scale ⊙ (x − centre) of a source, cheap to copy. All of it is real: a
-/// complex signal is two rows, real then imaginary.
+/// complex signal is two rows, real then imaginary. It follows the source's timeline.
 class Samples {
  public:
   /// `source` and `execution` must outlive this and every view made from it.
   Samples(const SampleStream& source, Execution& execution);
   /// Takes a copy of `signals`.
-  Samples(const SignalRows& signals, bool is_complex, Execution& execution);
+  Samples(const SignalRows& signals, bool is_complex, Execution& execution, Timeline timeline = {});
 
   [[nodiscard]] Index size() const { return count_; }
   [[nodiscard]] Index rows() const;
@@ -33,6 +36,8 @@ class Samples {
   /// Whether a pass costs a read or a round trip.
   [[nodiscard]] bool is_streamed() const;
   [[nodiscard]] Execution& execution() const { return *execution_; }
+  /// The breaks and weights of these samples.
+  [[nodiscard]] Timeline timeline() const;
 
   /// scale ⊙ (x − centre), one entry a row, worked out in double. Only on a source's first view.
   [[nodiscard]] Samples standardised(Eigen::VectorXd centre, Eigen::VectorXd scale) const;
@@ -46,13 +51,23 @@ class Samples {
   /// The same samples, held as float32 if that is small; call it before many full passes.
   [[nodiscard]] Samples cached() const;
   /// About `count` samples, held in memory: runs of `run_length`, one at a random place in each
-  /// equal part of the data. All samples where `count` reaches `size`.
+  /// equal part of the data. Single samples are drawn by their weights, and then have none. All
+  /// samples where `count` reaches `size`.
   [[nodiscard]] Samples subsample(Index count, std::uint64_t seed, Index run_length = 1) const;
   /// All samples in memory: for a bounded subsample or slice.
   [[nodiscard]] SignalRows collect() const;
 
   /// The sums of a pass over all samples. They do not depend on the number of threads.
-  [[nodiscard]] Eigen::VectorXd run(const PassSpec& spec) const;
+  /// A companion is a signal that goes with the samples (samples × columns). Tiles carry it as
+  /// further rows, neither centred nor projected, and with no history.
+  template <class Kind>
+  [[nodiscard]] Eigen::VectorXd run(const typename Kind::Spec& spec,
+                                    const SampleBlock& companion = {}) const {
+    return sums(Kind(spec, rows() + rows_of(companion)), companion, [&](ByteWriter& recipe) {
+      recipe.put(std::string(Kind::kName));
+      recipe.put(spec);
+    });
+  }
 
   enum class Write { assign, subtract };
   /// Assigns y + offset to `out` or subtracts it, in the precision of `out`. `offset` has one entry
@@ -64,10 +79,19 @@ class Samples {
   friend class TileWalk;
   friend struct Recipe;
 
+  using Describe = std::function<void(ByteWriter&)>;
+  [[nodiscard]] Eigen::VectorXd sums(const Pass& pass, const SampleBlock& companion,
+                                     const Describe& describe) const;
+  /// The samples at ascending `positions`, held in memory, with no timeline.
+  [[nodiscard]] Samples picked(std::vector<Index> positions) const;
+
   Execution* execution_;
   bool is_complex_;
   Index first_ = 0;
   Index count_;
+  // Held samples are levelled already.
+  std::shared_ptr<const Timeline> timeline_;
+  Index timeline_first_ = 0;
 
   // Samples [0, store size) come from the store, the others from the source. An empty projection
   // is the identity.

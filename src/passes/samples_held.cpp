@@ -1,6 +1,7 @@
 // The views of samples that are held in memory: the cache and subsamples.
 #include <random>
 
+#include "passes/abridged.hpp"
 #include "passes/memory_source.hpp"
 #include "passes/sample_store.hpp"
 #include "passes/samples.hpp"
@@ -50,12 +51,29 @@ std::vector<Index> stratified_positions(Index size, Index count, Index run_lengt
   return positions;
 }
 
+/// One sample from each equal part of the total weight.
+std::vector<Index> weighted_positions(const Eigen::VectorXd& weights, Index count,
+                                      std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::vector<Index> positions(count);
+  const double part = weights.sum() / static_cast<double>(count);
+  double passed = weights(0);
+  for (Index k = 0, t = 0; k < count; ++k) {
+    const double place = part * (static_cast<double>(k) + std::ldexp(random() >> 11, -53));
+    while (passed < place && t + 1 < weights.size()) passed += weights(++t);
+    positions[k] = t;
+  }
+  return positions;
+}
+
 }  // namespace
 
-Samples::Samples(const SignalRows& signals, bool is_complex, Execution& execution)
+Samples::Samples(const SignalRows& signals, bool is_complex, Execution& execution,
+                 Timeline timeline)
     : execution_(&execution),
       is_complex_(is_complex),
       count_(signals.cols()),
+      timeline_(std::make_shared<Timeline>(std::move(timeline))),
       store_(std::make_shared<SampleStore>(signals.rows(), signals.cols())) {
   const MemorySource<double> source(
       {signals.data(), SampleType::float32, count_, signals.rows(), 1, count_});
@@ -81,20 +99,39 @@ Samples Samples::cached() const {
 }
 
 Samples Samples::subsample(Index count, std::uint64_t seed, Index run_length) const {
-  if (count >= count_ && source_ == nullptr) return *this;
-  Samples view = *this;
-  view.source_ = nullptr;
-  view.projection_.resize(0, 0);
-  view.store_first_ = 0;
   if (count >= count_) {
+    if (source_ == nullptr) return *this;
+    Samples view = *this;
+    view.source_ = nullptr;
+    view.projection_.resize(0, 0);
     view.store_ = std::make_shared<SampleStore>(rows(), count_);
+    view.store_first_ = 0;
     view.store_projection_.resize(0, 0);
     fill(*view.store_, 0, *this);
     return view;
   }
+  if (run_length == 1 && timeline_->weights.size() > 0) {
+    return picked(
+        weighted_positions(timeline_->weights.segment(timeline_first_, count_), count, seed));
+  }
+  const std::vector<Index> positions = stratified_positions(count_, count, run_length, seed);
+  Samples view = picked(positions);
+  if (run_length > 1) {
+    Kept runs;
+    for (const Index t : positions) runs.add(timeline_first_ + t, timeline_first_ + t + 1);
+    view.timeline_ = std::make_shared<Timeline>(timeline_->within(runs.spans()));
+  }
+  return view;
+}
 
-  std::vector<Index> positions = stratified_positions(count_, count, run_length, seed);
-  view.count_ = static_cast<Index>(positions.size());
+Samples Samples::picked(std::vector<Index> positions) const {
+  Samples view = *this;
+  view.source_ = nullptr;
+  view.projection_.resize(0, 0);
+  view.store_first_ = 0;
+  view.timeline_ = std::make_shared<Timeline>();
+  view.timeline_first_ = 0;
+  view.count_ = std::ssize(positions);
   const Index n_batches = (view.count_ + kBatch - 1) / kBatch;
   const double copy_flops = kPickFlops * static_cast<double>(view.count_ * rows());
   if (source_ == nullptr) {
@@ -117,11 +154,16 @@ Samples Samples::subsample(Index count, std::uint64_t seed, Index run_length) co
     const SampleBlock block = from.gather(std::span(positions).subspan(first, length));
     check_block(from, block, length);
     const auto gathered = memory_source(block);
-    Samples picked = slice(-first_, length);
-    picked.store_.reset();
-    picked.source_ = gathered.get();
-    picked.execution_ = &execution;
-    fill(*view.store_, first, picked);
+    Samples batch = slice(-first_, length);
+    batch.store_.reset();
+    batch.source_ = gathered.get();
+    batch.execution_ = &execution;
+    const auto& [gains, rest, cell] = timeline_->levelling;
+    Levelling own{Eigen::VectorXf(gains.size() > 0 ? length : 0), rest};
+    for (Index t = 0; t < own.gains.size(); ++t) own.gains(t) = gains(positions[first + t] / cell);
+    batch.timeline_ = std::make_shared<Timeline>(Timeline{.levelling = std::move(own)});
+    batch.timeline_first_ = 0;
+    fill(*view.store_, first, batch);
   };
   if (source_->in_memory()) {
     // Only this thread may call the source, so the others pick from its block.

@@ -1,6 +1,7 @@
 #include "passes/tile_walk.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/layout.hpp"
 #include "passes/sample_store.hpp"
@@ -96,20 +97,44 @@ TileWalk::TileWalk(const Samples& samples, const PassShape& shape, SampleBlock c
   chunk_length_ = round_up(std::max<Index>(wanted, 1), tile_length_);
 }
 
+Span TileWalk::stretch_of(Index t) const {
+  const Index view_start = extent_.skip - extent_.first;
+  if (shape_.history == 0) return {view_start, std::numeric_limits<Index>::max()};
+  const Index origin = samples_.timeline_first_;
+  const auto [first, end] = samples_.timeline_->stretch_of(origin + t);
+  return {std::max(first - origin, view_start), end - origin};
+}
+
+template <class Real>
+void TileWalk::load_source(Index first, Index length, Scratch& scratch, Rows<Real> out) const {
+  const Eigen::VectorXd& centre = samples_.centre_;
+  const Eigen::VectorXd& scale = samples_.scale_;
+  const auto& [gains, rest, cell] = samples_.timeline_->levelling;
+  const bool is_levelled = gains.size() > 0;
+  load(block_, first - block_first_, length, (is_levelled ? rest : centre).data(), scale.data(),
+       out);
+  if (!is_levelled) return;
+  Real* gain = scratch.take<Real>(length);
+  for (Index t = 0; t < length; ++t) gain[t] = gains((samples_.timeline_first_ + first + t) / cell);
+  for (Index r = 0; r < out.count; ++r) {
+    const auto shift = static_cast<Real>(scale(r) * (rest(r) - centre(r)));
+    Real* row = out.data + r * out.stride;
+    for (Index t = 0; t < length; ++t) row[t] = gain[t] * row[t] + shift;
+  }
+}
+
 template <class Real>
 void TileWalk::from_source(Index first, Index length, Scratch& scratch, Rows<Real> out) const {
-  const double* centre = samples_.centre_.data();
-  const double* scale = samples_.scale_.data();
   const Index padded = round_up(length, kStrip);
   const auto project = [&]<class Work>(const RowMajor<Work>& matrix, Rows<Work> result) {
     const Rows<Work> raw = scratch.take_rows<Work>(matrix.cols(), padded);
-    load(block_, first - block_first_, length, centre, scale, raw);
+    load_source(first, length, scratch, raw);
     clear(raw, length, padded);
     kernels::active<kernels::ProductKernels<Work>>().project(
         matrix.data(), {raw.data, kStrip, raw.stride, raw.count}, padded, result);
   };
   if (samples_.projection_.size() == 0) {
-    load(block_, first - block_first_, length, centre, scale, out);
+    load_source(first, length, scratch, out);
   } else if constexpr (std::is_same_v<Real, double>) {
     project(double_projection_, out);
   } else if (samples_.precise_) {
@@ -147,6 +172,7 @@ Tile<Real> TileWalk::make_tile(Index first, Index length, Scratch& scratch) cons
 
   const Index earlier = std::min(history, first);
   const Index start = first - earlier;
+  const Span stretch = stretch_of(first);
   if (first + length > stored_) {
     from_source(start, earlier + length, scratch, shifted(own, -earlier));
   } else if constexpr (std::is_same_v<Real, float>) {
@@ -163,9 +189,24 @@ Tile<Real> TileWalk::make_tile(Index first, Index length, Scratch& scratch) cons
     load(companion_, first - extent_.skip, length, zeros_.data(), ones_.data(), extra);
     clear(extra, -history, 0);
   }
-  clear(own, -history, -earlier);
+  clear(own, -history, -std::min(earlier, first - stretch.first));
   clear(all, length, padded);
-  return {all.data, all.stride, all.count, length, padded, first - extent_.skip + extent_.first};
+
+  Real* weight = nullptr;
+  if (const Eigen::VectorXd& weights = samples_.timeline_->weights; weights.size() > 0) {
+    weight = scratch.take<Real>(history + padded) + history;
+    std::copy_n(&weights(samples_.timeline_first_ + start), earlier + length, weight - earlier);
+    std::fill(weight + length, weight + padded, Real(0));
+  }
+  return {.data = all.data,
+          .stride = all.stride,
+          .rows = all.count,
+          .length = length,
+          .padded = padded,
+          .first = first - extent_.skip + extent_.first,
+          .elapsed = first - stretch.first,
+          .is_before_break = first + length == stretch.end,
+          .weight = weight};
 }
 
 template <class Real>
@@ -207,9 +248,11 @@ Eigen::VectorXd TileWalk::run(const Visit<Real>& visit) {
       double* sums = partial.data() + chunk * spacing;
       std::fill_n(sums, shape_.n_sums, 0.0);
       const Index chunk_end = std::min(begin + (chunk + 1) * chunk_length_, end);
-      for (Index t = begin + chunk * chunk_length_; t < chunk_end; t += tile_length_) {
+      for (Index t = begin + chunk * chunk_length_; t < chunk_end;) {
+        const Index length = std::min(tile_length_, std::min(chunk_end, stretch_of(t).end) - t);
         scratch.reset();
-        visit(make_tile<Real>(t, std::min(tile_length_, chunk_end - t), scratch), scratch, sums);
+        visit(make_tile<Real>(t, length, scratch), scratch, sums);
+        t += length;
       }
     });
     for (Index chunk = 0; chunk < n_chunks; ++chunk) {
@@ -223,13 +266,13 @@ Eigen::VectorXd TileWalk::run(const Visit<Real>& visit) {
 template Eigen::VectorXd TileWalk::run(const Visit<float>&);
 template Eigen::VectorXd TileWalk::run(const Visit<double>&);
 
-Eigen::VectorXd TileWalk::sums(const Samples& samples, const PassSpec& spec, Extent extent) {
-  const std::unique_ptr<Pass> pass = make_pass(spec, samples.rows() + rows_of(spec.companion));
-  const PassShape shape = pass->shape();
+Eigen::VectorXd TileWalk::sums(const Samples& samples, const Pass& pass,
+                               const SampleBlock& companion, Extent extent) {
+  const PassShape shape = pass.shape();
   const auto add = [&](const auto& tile, Scratch& scratch, double* sums) {
-    pass->add(tile, scratch, sums);
+    pass.add(tile, scratch, sums);
   };
-  TileWalk walk(samples, shape, spec.companion, extent);
+  TileWalk walk(samples, shape, companion, extent);
   return shape.in_double ? walk.run<double>(add) : walk.run<float>(add);
 }
 

@@ -28,17 +28,22 @@ class TileWalk {
   template <class Real>
   Eigen::VectorXd run(const Visit<Real>& visit);
 
-  /// The sums of `spec` over `extent` of `samples`, on this machine.
-  static Eigen::VectorXd sums(const Samples& samples, const PassSpec& spec, Extent extent);
+  /// The sums of `pass` over `extent` of `samples`, on this machine.
+  static Eigen::VectorXd sums(const Samples& samples, const Pass& pass,
+                              const SampleBlock& companion, Extent extent);
 
  private:
   template <class Real>
   using RowMajor = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+  /// The stretch that holds sample `t` of the view; all one, for a pass with no history.
+  [[nodiscard]] Span stretch_of(Index t) const;
   template <class Real>
   Tile<Real> make_tile(Index first, Index length, Scratch& scratch) const;
   template <class Real>
   void from_source(Index first, Index length, Scratch& scratch, kernels::Rows<Real> out) const;
+  template <class Real>
+  void load_source(Index first, Index length, Scratch& scratch, kernels::Rows<Real> out) const;
   void from_store(Index first, Index length, kernels::Rows<float> out) const;
 
   const Samples& samples_;

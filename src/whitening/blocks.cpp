@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "numeric/require.hpp"
+#include "passes/abridged.hpp"
 #include "passes/blocks.hpp"
 
 namespace unbraid {
@@ -46,7 +47,7 @@ void require_finite(const SampleStream& x, std::string_view column) {
     for_each_value(block, [&](Index t, Index channel, Index, double value) {
       if (std::isfinite(value)) return;
       refuse("the data contains ", std::isnan(value) ? "NaN" : "infinity", ", first at sample ",
-             first + t, ", ", column, " ", channel,
+             original_sample(x, first + t), ", ", column, " ", channel,
              " (counting from 0); remove or fill in such values");
     });
   }

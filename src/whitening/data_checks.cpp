@@ -29,8 +29,10 @@ void require_enough_samples(const SampleStream& x) {
 }
 
 void require_rank(Index rank, const SampleStream& x, Index needed) {
-  require(rank > 0,
-          "the data holds no signal: every channel is constant, to the precision it is stored in");
+  if (rank == 0) {
+    throw NoSignal(
+        "the data holds no signal: every channel is constant, to the precision it is stored in");
+  }
   if (rank >= x.n_samples() - 1 && x.n_channels() >= x.n_samples()) refuse_wide(x);
   require(rank >= needed, "n_components is ", needed, ", but the data's rank is only ", rank,
           ": some of its ", x.n_channels(),

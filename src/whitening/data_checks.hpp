@@ -1,9 +1,15 @@
 // Data that cannot be whitened.
 #pragma once
 
+#include <stdexcept>
 #include <unbraid/sample_source.hpp>
 
 namespace unbraid {
+
+/// What `require_rank` throws where every channel is constant.
+struct NoSignal : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
 
 /// Whitening takes time in the cube of this, and memory in its square.
 inline constexpr Index kMaxChannels = 4096;

@@ -73,10 +73,10 @@ TEST_P(Kernels, ApproximationsKeepTheirStatedBound) {
     y[0] = std::sinh(static_cast<float>(step) / 400);
     const double x = y[0];
     const double bound = 3e-7 * (1 + std::abs(x));
-    double loss = kernel.apply({ScoreShape::tanh, 1, 1, 0, {}}, y, 1, psi, nullptr).loss;
+    double loss = kernel.apply({ScoreShape::tanh, 1, 1, 0, {}}, y, nullptr, 1, psi, nullptr).loss;
     ASSERT_NEAR(psi[0], std::tanh(x), bound) << x;
     ASSERT_NEAR(loss, std::abs(x) + std::log((1 + std::exp(-2 * std::abs(x))) / 2), bound) << x;
-    loss = kernel.apply({ScoreShape::gauss, 1, 1, 0, {}}, y, 1, psi, nullptr).loss;
+    loss = kernel.apply({ScoreShape::gauss, 1, 1, 0, {}}, y, nullptr, 1, psi, nullptr).loss;
     ASSERT_NEAR(psi[0], x * std::exp(-x * x / 2), bound) << x;
     ASSERT_NEAR(loss, -std::exp(-x * x / 2), bound) << x;
   }

@@ -17,7 +17,10 @@ import unbraid
 def test_scikit_learns_checks():
     results = estimator_checks.check_estimator(unbraid.ICA(), on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    assert list(failed) == ["check_complex_data"], failed
+    # The second has more features than samples, and shuffles the rows, which a model of time
+    # notices. test_weights.py holds the equivalence for the other methods.
+    expected = ["check_complex_data", "check_sample_weight_equivalence_on_dense_data"]
+    assert sorted(failed) == expected, failed
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -10,6 +10,20 @@
 
 namespace unbraid {
 
+Index longest_order(const Samples& samples) {
+  constexpr Index kSamplesPerTap = 20;
+  constexpr Index kStretchPerTap = 4;
+  // The length of the stretch that a sample lies in, on average.
+  const Timeline timeline = samples.timeline();
+  double typical = 0;
+  for (Index t = 0; t < samples.size(); t = timeline.stretch_of(t).end) {
+    const auto length =
+        static_cast<double>(std::min(timeline.stretch_of(t).end, samples.size()) - t);
+    typical += length * length / static_cast<double>(samples.size());
+  }
+  return std::min(samples.size() / kSamplesPerTap, static_cast<Index>(typical) / kStretchPerTap);
+}
+
 template <class Scalar>
 ProcessFit<Scalar>::ProcessFit(Index n_sources, Index max_order)
     : densities_(n_sources, kIsComplex<Scalar>), max_order_(max_order) {
@@ -64,6 +78,15 @@ double ProcessFit<Scalar>::fit_to_dynamics(const Samples& sources, const Matrix<
 template <class Scalar>
 bool ProcessFit<Scalar>::is_plain() const {
   return std::ranges::all_of(models_.dynamics, &Dynamics::is_plain);
+}
+
+template <class Scalar>
+std::vector<std::string> ProcessFit<Scalar>::names() const {
+  std::vector<std::string> names;
+  for (const Dynamics& source : models_.dynamics) {
+    names.emplace_back(source.is_plain() ? "density" : "autoregressive");
+  }
+  return names;
 }
 
 template <class Scalar>

@@ -15,6 +15,9 @@ struct PairErrors {
   Eigen::ArrayXXd squared_step;
 };
 
+/// The longest filter that leaves most samples of most stretches a known past.
+Index longest_order(const Samples& samples);
+
 /// The `sources` that it is fitted to are held in memory.
 template <class Scalar>
 class ProcessFit {
@@ -30,6 +33,8 @@ class ProcessFit {
   void fit_mildly(const Samples& sources, double floor);
 
   [[nodiscard]] bool is_plain() const;
+  /// Of each source's model.
+  [[nodiscard]] std::vector<std::string> names() const;
 
   /// The negative log-likelihood at `w`, with the scale of each source held fixed.
   [[nodiscard]] Evaluation<Scalar> evaluate(const Samples& z, const Matrix<Scalar>& w) const;

@@ -19,7 +19,6 @@ namespace unbraid {
 namespace {
 
 constexpr int kLargestOrder = 256;
-constexpr Index kSamplesPerTap = 20;
 // Fewer make too few blocks for a variance, and so for the safeguard.
 constexpr Index kFewestSamples = 200;
 // Steps after those of `adaptive`.
@@ -46,7 +45,7 @@ class TemporalFit {
         summary_(std::move(plain.summary)),
         last_iteration_(problem.options.max_iter.value_or(summary_.n_iter() + kDefaultSteps)),
         tol_(problem.options.tol.value_or(kDefaultTol)),
-        order_(std::min<Index>(problem.options.temporal.max_order, z_.size() / kSamplesPerTap)),
+        order_(std::min<Index>(problem.options.temporal.max_order, longest_order(z_))),
         processes_(all_.n_signals(), order_),
         solver_([this](const Matrix<Scalar>& w, bool) { return processes_.evaluate(z_, w); },
                 plain.unmixing.rowwise().normalized(), {.memory = 20, .floor = 0.03}) {}
@@ -67,7 +66,7 @@ class TemporalFit {
     const NoiseBias bias = noise_bias(z_, held_, solver_.unmixing(), order_);
     refined.variances += bias.squared;
     refined.is_biased = bias.widespread;
-    return {safeguarded(plain, refined), std::move(summary_)};
+    return {safeguarded(plain, refined), std::move(summary_), processes_.names()};
   }
 
  private:

@@ -17,7 +17,6 @@ class Cells {
  public:
   explicit Cells(Index n_samples)
       : length_(cell_length(n_samples)), count_((n_samples + length_ - 1) / length_) {}
-  explicit Cells(const PassSpec& spec) : Cells(static_cast<Index>(spec.params[0](0))) {}
 
   [[nodiscard]] Index count() const { return count_; }
 
@@ -35,7 +34,10 @@ class Cells {
 
 class ChangePass final : public Pass {
  public:
-  ChangePass(const PassSpec& spec, Index rows) : cells_(spec), rows_(rows) {}
+  static constexpr std::string_view kName = "changes";
+  using Spec = Index;
+
+  ChangePass(Spec spec, Index rows) : cells_(spec), rows_(rows) {}
 
   [[nodiscard]] PassShape shape() const override {
     return {.n_sums = cells_.count(),
@@ -48,7 +50,7 @@ class ChangePass final : public Pass {
   void add(const Tile<double>& tile, Scratch& scratch, double* sums) const override {
     Values moved = take(scratch, tile.length);
     moved.setZero();
-    if (tile.first == 0) moved(0) = 1;
+    if (tile.elapsed == 0) moved(0) = 1;
     for (Index r = 0; r < rows_; ++r) {
       moved += (Values(tile.row(r), tile.length) - Values(tile.row(r) - 1, tile.length)).abs();
     }
@@ -63,9 +65,16 @@ class ChangePass final : public Pass {
 // Sums: the fields of LoudSamples, in order.
 class LoudnessPass final : public Pass {
  public:
-  explicit LoudnessPass(const PassSpec& spec)
-      : cells_(spec),
-        loudness_{spec.params[1], spec.params[2], static_cast<Index>(spec.params[0](1))} {}
+  static constexpr std::string_view kName = "loudness";
+  struct Spec {
+    Index n;
+    Loudness loudness;
+    auto fields(this auto& self) {
+      return std::tie(self.n, self.loudness.point, self.loudness.limits, self.loudness.window);
+    }
+  };
+
+  LoudnessPass(const Spec& spec, Index) : cells_(spec.n), loudness_(spec.loudness) {}
 
   [[nodiscard]] PassShape shape() const override {
     return {.n_sums = cells_.count() + 2 * loudness_.limits.size() + 1,
@@ -81,7 +90,7 @@ class LoudnessPass final : public Pass {
     const Index earlier = loudness_.window - 1;
     Values loud = take(scratch, tile.length);
     loud.setZero();
-    loud.head(std::clamp<Index>(earlier - tile.first, 0, tile.length)).setOnes();
+    loud.head(std::clamp<Index>(earlier - tile.elapsed, 0, tile.length)).setOnes();
     const auto row = [&](Index r) { return Values(tile.row(r) - earlier, earlier + tile.length); };
     for (Index i = 0; i < n; ++i) {
       // The signal's first row becomes its power.
@@ -114,25 +123,17 @@ class LoudnessPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_change_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<ChangePass>(spec, rows);
-}
-
-std::unique_ptr<Pass> make_loudness_pass(const PassSpec& spec, Index /*rows*/) {
-  return std::make_unique<LoudnessPass>(spec);
-}
+extern const PassKind kChangePass = kind_of<ChangePass>();
+extern const PassKind kLoudnessPass = kind_of<LoudnessPass>();
 
 Index cell_length(Index n_samples) { return (n_samples + kMostCells - 1) / kMostCells; }
 
 Eigen::VectorXd count_changes(const Samples& samples) {
-  return samples.run(
-      {"changes", {Eigen::MatrixXd::Constant(1, 1, static_cast<double>(samples.size()))}});
+  return samples.run<ChangePass>(samples.size());
 }
 
 LoudSamples count_loud(const Samples& samples, const Loudness& loudness) {
-  const Eigen::Vector2d sizes(static_cast<double>(samples.size()),
-                              static_cast<double>(loudness.window));
-  const Eigen::VectorXd sums = samples.run({"loudness", {sizes, loudness.point, loudness.limits}});
+  const Eigen::VectorXd sums = samples.run<LoudnessPass>({samples.size(), loudness});
   const Index cells = Cells(samples.size()).count();
   const Index n = loudness.limits.size();
   return {sums.head(cells), sums.segment(cells, n), sums.segment(cells + n, n),

@@ -11,28 +11,36 @@
 #include "kernels/products.hpp"
 #include "numeric/fourier.hpp"
 #include "passes/blocks.hpp"
+#include "passes/sums/weighing.hpp"
 
 namespace unbraid {
 namespace {
 
 using kernels::kStrip;
 
-// Params: low, high, frame, the number of samples, whether complex. Sums: a lower triangle.
+// Sums: a lower triangle.
 class BandMomentPass final : public Pass {
  public:
-  BandMomentPass(const Eigen::MatrixXd& params, Index rows)
+  static constexpr std::string_view kName = "band-moments";
+  struct Spec {
+    double low = 0, high = 0;
+    Index frame = 0, n_samples = 0;
+    bool is_complex = false;
+  };
+
+  BandMomentPass(const Spec& spec, Index rows)
       : rows_(rows),
-        frame_(static_cast<Index>(params(2))),
-        n_samples_(static_cast<Index>(params(3))),
-        is_complex_(params(4) != 0),
+        frame_(spec.frame),
+        n_samples_(spec.n_samples),
+        is_complex_(spec.is_complex),
         fourier_(frame_) {
-    const double length = params(2);
+    const auto length = static_cast<double>(frame_);
     const Eigen::ArrayXd centres = Eigen::ArrayXd::LinSpaced(frame_, 0.5, length - 0.5);
     window_ = ((std::numbers::pi / length * centres).sin() / std::sqrt(length)).cast<float>();
     // A bin counts with the share of it that the band covers; for real signals twice, once for its
     // mirror image.
-    const double low = params(0) * length;
-    const double high = params(1) * length;
+    const double low = spec.low * length;
+    const double high = spec.high * length;
     for (auto bin = std::lround(low); bin <= std::lround(high); ++bin) {
       const auto centre = static_cast<double>(bin);
       const double share = std::min(high, centre + 0.5) - std::max(low, centre - 0.5);
@@ -57,13 +65,15 @@ class BandMomentPass final : public Pass {
 
     const Index hop = frame_ / 2;
     const Index tile_end = tile.first + tile.length;
-    const Index last_end = tile_end == n_samples_ ? tile_end + frame_ - 1 : tile_end;
+    const Index last_end =
+        tile_end == n_samples_ || tile.is_before_break ? tile_end + frame_ - 1 : tile_end;
     for (Index end = (tile.first / hop + 1) * hop; end <= last_end; end += hop) {
       const Index start = end - frame_ - tile.first;
       for (Index r = 0; r < rows_; r += FourierBatch::kWidth) {
         const Index count = std::min(FourierBatch::kWidth, rows_ - r);
         transform(tile, r, count, start, points);
-        keep_band(points, {band.data + r * band.stride, band.stride, count});
+        keep_band(points, std::sqrt(frame_weight(tile, start, frame_)),
+                  {band.data + r * band.stride, band.stride, count});
       }
       kernels::active<kernels::ProductKernels<float>>().add_gram({band.data, band.stride, rows_},
                                                                  padded, sums, rows_);
@@ -90,12 +100,12 @@ class BandMomentPass final : public Pass {
   }
 
   // `band` has a spare row, for an odd count.
-  void keep_band(const float* points, kernels::Rows<float> band) const {
+  void keep_band(const float* points, float gain, kernels::Rows<float> band) const {
     Index column = 0;
     const auto put = [&](const auto& even_rows, const auto& odd_rows) {
       for (Index r = 0; r < band.count; r += 2) {
-        band.data[r * band.stride + column] = even_rows(r / 2);
-        band.data[(r + 1) * band.stride + column] = odd_rows(r / 2);
+        band.data[r * band.stride + column] = gain * even_rows(r / 2);
+        band.data[(r + 1) * band.stride + column] = gain * odd_rows(r / 2);
       }
       ++column;
     };
@@ -122,16 +132,14 @@ class BandMomentPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_band_moment_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<BandMomentPass>(spec.params[0], rows);
-}
+extern const PassKind kBandMomentPass = kind_of<BandMomentPass>();
 
 Eigen::MatrixXd band_moments(const Samples& samples, double low, double high, Index frame) {
   const auto length = static_cast<double>(samples.size());
-  const Eigen::MatrixXd params{
-      {low, high, static_cast<double>(frame), length, samples.is_complex() ? 1.0 : 0.0}};
   const Eigen::MatrixXd triangle =
-      samples.run({"band-moments", {params}}).reshaped(samples.rows(), samples.rows()) / length;
+      samples.run<BandMomentPass>({low, high, frame, samples.size(), samples.is_complex()})
+          .reshaped(samples.rows(), samples.rows()) /
+      length;
   return triangle.selfadjointView<Eigen::Upper>();
 }
 

@@ -2,15 +2,25 @@
 
 #include "kernels/row_products.hpp"
 #include "passes/sums/tile_projection.hpp"
+#include "passes/sums/weighing.hpp"
 
 namespace unbraid {
 namespace {
 
-// Params: the projection, and the rows a signal. Sums: the cross moments, then the sixth ones.
+// Sums: the cross moments, then the sixth ones.
 class CubeMomentPass final : public Pass {
  public:
-  CubeMomentPass(const PassSpec& spec, Index rows)
-      : rows_(rows), projection_(spec.params[0]), parts_(static_cast<Index>(spec.params[1](0))) {}
+  static constexpr std::string_view kName = "cube-moments";
+  struct Spec {
+    Eigen::MatrixXd projection;
+    /// Rows a signal.
+    Index parts = 1;
+
+    auto fields(this auto& self) { return std::tie(self.projection, self.parts); }
+  };
+
+  CubeMomentPass(const Spec& spec, Index rows)
+      : rows_(rows), projection_(spec.projection), parts_(spec.parts) {}
 
   [[nodiscard]] PassShape shape() const override {
     const Index n_sums = projection_.rows() * (rows_ + 1);
@@ -29,10 +39,12 @@ class CubeMomentPass final : public Pass {
       row_products.scale(signal, power, tile.padded,
                          {cubes.data + r * cubes.stride, cubes.stride, parts_});
     }
-    products.add_outer(read_only(cubes), tile.view(), tile.padded, sums, rows_);
+    const auto heavy = weighted(read_only(cubes), tile, scratch);
+    products.add_outer(heavy, tile.view(), tile.padded, sums, rows_);
     for (Index r = 0; r < y.count; ++r) {
       const kernels::Rows<const float> cube{cubes.data + r * cubes.stride, cubes.stride, 1};
-      products.add_outer(cube, cube, tile.padded, sums + y.count * rows_ + r, 1);
+      products.add_outer(cube, {heavy.data + r * heavy.stride, 0, 1}, tile.padded,
+                         sums + y.count * rows_ + r, 1);
     }
   }
 
@@ -44,14 +56,12 @@ class CubeMomentPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_cube_moment_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<CubeMomentPass>(spec, rows);
-}
+extern const PassKind kCubeMomentPass = kind_of<CubeMomentPass>();
 
 CubeMoments cube_moments(const Samples& samples, const Eigen::MatrixXd& projection) {
-  const auto parts = Eigen::MatrixXd::Constant(1, 1, samples.is_complex() ? 2 : 1);
   const Eigen::VectorXd means =
-      samples.run({"cube-moments", {projection, parts}}) / static_cast<double>(samples.size());
+      samples.run<CubeMomentPass>({projection, samples.is_complex() ? 2 : 1}) /
+      static_cast<double>(samples.size());
   return {Eigen::Map<const Eigen::MatrixXd>(means.data(), samples.rows(), projection.rows()),
           means.tail(projection.rows())};
 }

@@ -3,31 +3,26 @@
 #include "kernels/expansion.hpp"
 #include "kernels/products.hpp"
 #include "kernels/row_products.hpp"
+#include "passes/sums/weighing.hpp"
 
 namespace unbraid {
 namespace {
 
 using kernels::Rows;
 
-/// A column is shape and rate.
-Eigen::MatrixXd pack(const std::vector<Expansion>& expansions) {
-  Eigen::MatrixXd packed(2, expansions.size());
-  for (Index k = 0; k < packed.cols(); ++k) {
-    packed.col(k) << static_cast<double>(expansions[k].function), expansions[k].rate;
-  }
-  return packed;
-}
-
-kernels::RowExpansion unpack(const Eigen::MatrixXd& packed, Index k, double offset) {
-  return {static_cast<kernels::ExpansionShape>(packed(0, k)), static_cast<float>(packed(1, k)),
-          static_cast<float>(offset)};
+kernels::RowExpansion for_kernel(const Expansion& expansion, double offset) {
+  return {static_cast<kernels::ExpansionShape>(expansion.function),
+          static_cast<float>(expansion.rate), static_cast<float>(offset)};
 }
 
 // Sums: the lower triangle of f fᵀ, then f, f′ and f y.
-class MomentsPass final : public Pass {
+class ExpansionMomentPass final : public Pass {
  public:
-  MomentsPass(const PassSpec& spec, Index rows)
-      : expansions_(spec.params[0]), features_(rows * expansions_.cols()) {}
+  static constexpr std::string_view kName = "expansion-moments";
+  using Spec = std::vector<Expansion>;
+
+  ExpansionMomentPass(const Spec& expansions, Index rows)
+      : expansions_(expansions), features_(rows * std::ssize(expansions)) {}
 
   [[nodiscard]] PassShape shape() const override {
     return {.n_sums = features_ * (features_ + 3),
@@ -38,36 +33,48 @@ class MomentsPass final : public Pass {
   void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
     const auto& kernel = kernels::active<kernels::ExpansionKernels>();
     const auto& products = kernels::active<kernels::ProductKernels<float>>();
-    const Index count = expansions_.cols();
+    const Index count = std::ssize(expansions_);
     const Rows<float> values = scratch.take_rows<float>(features_, tile.padded);
     const Rows<float> slopes = scratch.take_rows<float>(count, tile.padded);
+    const Rows<const float> y = weighted(tile.view(), tile, scratch);
     for (Index i = 0; i < tile.rows; ++i) {
       float* own = values.data + i * count * values.stride;
       for (Index k = 0; k < count; ++k) {
-        kernel.expand(unpack(expansions_, k, 0), tile.row(i), tile.length, own + k * values.stride,
-                      slopes.data + k * slopes.stride);
+        kernel.expand(for_kernel(expansions_[k], 0), tile.row(i), tile.length,
+                      own + k * values.stride, slopes.data + k * slopes.stride);
       }
       double* single = sums + features_ * features_ + i * count;
-      products.add_row_sums({own, values.stride, count}, tile.padded, single);
-      products.add_row_sums(read_only(slopes), tile.padded, single + features_);
-      products.add_outer({tile.row(i), 0, 1}, {own, values.stride, count}, tile.padded,
+      products.add_row_sums(weighted(read_only(slopes), tile, scratch), tile.padded,
+                            single + features_);
+      products.add_outer({y.data + i * y.stride, 0, 1}, {own, values.stride, count}, tile.padded,
                          single + 2 * features_, 0);
     }
-    products.add_gram(read_only(values), tile.padded, sums, features_);
+    const Rows<const float> heavy = weighted(read_only(values), tile, scratch);
+    products.add_row_sums(heavy, tile.padded, sums + features_ * features_);
+    add_weighted_gram(read_only(values), heavy, tile.padded, sums);
   }
 
  private:
-  Eigen::MatrixXd expansions_;
+  std::vector<Expansion> expansions_;
   Index features_;
 };
 
-class GradientPass final : public Pass {
+class ExpansionGradientPass final : public Pass {
  public:
-  GradientPass(const PassSpec& spec, Index rows)
+  static constexpr std::string_view kName = "expansion-gradient";
+  struct Spec {
+    std::vector<Expansion> expansions;
+    Eigen::VectorXd mean;
+    Eigen::MatrixXd weights;
+
+    auto fields(this auto& self) { return std::tie(self.expansions, self.mean, self.weights); }
+  };
+
+  ExpansionGradientPass(const Spec& spec, Index rows)
       : rows_(rows),
-        expansions_(spec.params[0]),
-        mean_(spec.params[1]),
-        weights_(spec.params[2].cast<float>()) {}
+        expansions_(spec.expansions),
+        mean_(spec.mean),
+        weights_(spec.weights.cast<float>()) {}
 
   [[nodiscard]] PassShape shape() const override {
     return {.n_sums = rows_ * rows_,
@@ -80,7 +87,7 @@ class GradientPass final : public Pass {
     const auto& kernel = kernels::active<kernels::ExpansionKernels>();
     const auto& products = kernels::active<kernels::ProductKernels<float>>();
     const auto& row_products = kernels::active<kernels::RowProductKernels>();
-    const Index count = expansions_.cols();
+    const Index count = std::ssize(expansions_);
     const Rows<float> values = scratch.take_rows<float>(mean_.size(), kPiece);
     const Rows<float> slopes = scratch.take_rows<float>(mean_.size(), kPiece);
     const Rows<float> mixed = scratch.take_rows<float>(mean_.size(), kPiece);
@@ -90,7 +97,7 @@ class GradientPass final : public Pass {
       const Index length = std::min(kPiece, tile.length - t);
       const Index padded = std::min(kPiece, tile.padded - t);
       for (Index f = 0; f < mean_.size(); ++f) {
-        kernel.expand(unpack(expansions_, f % count, mean_(f)), tile.row(f / count) + t, length,
+        kernel.expand(for_kernel(expansions_[f % count], mean_(f)), tile.row(f / count) + t, length,
                       values.data + f * stride, slopes.data + f * stride);
       }
       products.project(weights_.data(), {values.data, kernels::kStrip, stride, values.count},
@@ -101,30 +108,26 @@ class GradientPass final : public Pass {
                          psi.data + i * psi.stride + t);
       }
     }
-    products.add_outer(tile.view(), read_only(psi), tile.padded, sums, rows_);
+    products.add_outer(weighted(tile.view(), tile, scratch), read_only(psi), tile.padded, sums,
+                       rows_);
   }
 
  private:
   Index rows_;
-  Eigen::MatrixXd expansions_;
+  std::vector<Expansion> expansions_;
   Eigen::VectorXd mean_;
   Eigen::MatrixXf weights_;
 };
 
 }  // namespace
 
-std::unique_ptr<Pass> make_expansion_moments_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<MomentsPass>(spec, rows);
-}
-
-std::unique_ptr<Pass> make_expansion_gradient_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<GradientPass>(spec, rows);
-}
+extern const PassKind kExpansionMomentPass = kind_of<ExpansionMomentPass>();
+extern const PassKind kExpansionGradientPass = kind_of<ExpansionGradientPass>();
 
 ExpansionMoments expansion_moments(const Samples& samples,
                                    const std::vector<Expansion>& expansions) {
   const Index features = samples.rows() * std::ssize(expansions);
-  Eigen::VectorXd means = samples.run({"expansion-moments", {pack(expansions)}});
+  Eigen::VectorXd means = samples.run<ExpansionMomentPass>(expansions);
   means /= static_cast<double>(samples.size());
   const Eigen::Map<const Eigen::MatrixXd> all(means.data(), features, features + 3);
   ExpansionMoments found{all.col(features), all.leftCols(features).selfadjointView<Eigen::Upper>(),
@@ -135,8 +138,7 @@ ExpansionMoments expansion_moments(const Samples& samples,
 
 Eigen::MatrixXd expansion_gradient(const Samples& samples, const std::vector<Expansion>& expansions,
                                    const Eigen::VectorXd& mean, const Eigen::MatrixXd& weights) {
-  const Eigen::VectorXd sums =
-      samples.run({"expansion-gradient", {pack(expansions), mean, weights}});
+  const Eigen::VectorXd sums = samples.run<ExpansionGradientPass>({expansions, mean, weights});
   return sums.reshaped(samples.rows(), samples.rows()) / static_cast<double>(samples.size());
 }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/products.hpp"
 #include "kernels/row_products.hpp"
+#include "passes/sums/weighing.hpp"
 
 namespace unbraid {
 namespace {
@@ -24,7 +25,10 @@ std::vector<Index> block_starts(Index rows) {
 // Sums: those matrices, row-major, then the lower triangle of y yᵀ.
 class FourthMomentPass final : public Pass {
  public:
-  explicit FourthMomentPass(Index rows) : rows_(rows), starts_(block_starts(rows)) {}
+  static constexpr std::string_view kName = "fourth-moments";
+  struct Spec {};
+
+  FourthMomentPass(Spec /*spec*/, Index rows) : rows_(rows), starts_(block_starts(rows)) {}
 
   [[nodiscard]] PassShape shape() const override {
     return {.n_sums = starts_.back() + rows_ * rows_,
@@ -38,16 +42,17 @@ class FourthMomentPass final : public Pass {
     const Index n_pairs = FourthMoments::pairs(rows_);
     const auto left = scratch.take_rows<float>(rows_, tile.padded);
     const auto pairs = scratch.take_rows<float>(n_pairs, tile.padded);
+    const auto heavy = weighted(tile.view(), tile, scratch);
     for (Index j = rows_ - 1; j >= 0; --j) {
       const Index count = FourthMoments::pairs(rows_ - j);
       const kernels::Rows<float> right{pairs.data + (n_pairs - count) * pairs.stride, pairs.stride,
                                        count};
       row_products.scale({tile.row(j), tile.stride, rows_ - j}, tile.row(j), tile.padded, right);
-      row_products.scale({tile.data, tile.stride, j + 1}, tile.row(j), tile.padded, left);
+      row_products.scale({heavy.data, heavy.stride, j + 1}, tile.row(j), tile.padded, left);
       products.add_outer({left.data, left.stride, j + 1}, read_only(right), tile.padded,
                          sums + starts_[j], count);
     }
-    products.add_gram(tile.view(), tile.padded, sums + starts_.back(), rows_);
+    add_weighted_gram(tile.view(), heavy, tile.padded, sums + starts_.back());
   }
 
  private:
@@ -57,12 +62,10 @@ class FourthMomentPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_fourth_moment_pass(const PassSpec& /*spec*/, Index rows) {
-  return std::make_unique<FourthMomentPass>(rows);
-}
+extern const PassKind kFourthMomentPass = kind_of<FourthMomentPass>();
 
 FourthMoments::FourthMoments(const Samples& samples)
-    : start_(block_starts(samples.rows())), sums_(samples.run({"fourth-moments"})) {
+    : start_(block_starts(samples.rows())), sums_(samples.run<FourthMomentPass>({})) {
   sums_ /= static_cast<double>(samples.size());
   const Index rows = samples.rows();
   second_ = Eigen::Map<const Eigen::MatrixXd>(sums_.data() + start_.back(), rows, rows)

@@ -5,50 +5,43 @@ namespace {
 
 using kernels::kBins;
 
-// A column of the parameter is row, centre, scale, radial.
 class HistogramPass final : public Pass {
  public:
-  explicit HistogramPass(Eigen::MatrixXd requests) : requests_(std::move(requests)) {}
+  static constexpr std::string_view kName = "histogram";
+  using Spec = std::vector<HistogramRequest>;
+
+  HistogramPass(Spec requests, Index /*rows*/) : requests_(std::move(requests)) {}
 
   [[nodiscard]] PassShape shape() const override {
-    return {.n_sums = requests_.cols() * kBins,
-            .flops = 100.0 * static_cast<double>(requests_.cols())};
+    return {.n_sums = std::ssize(requests_) * kBins,
+            .flops = 100.0 * static_cast<double>(std::ssize(requests_))};
   }
 
   void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
     const auto& kernel = kernels::active<kernels::ScoreKernels>();
     auto* radius = scratch.take<float>(tile.padded);
-    for (const auto& request : requests_.colwise()) {
-      const float* y = tile.row(static_cast<Index>(request(0)));
-      if (request(3) != 0) {
+    for (const auto& [row, grid] : requests_) {
+      const float* y = tile.row(row);
+      if (grid.radial) {
         kernel.modulus(y, y + tile.stride, tile.length, radius);
         y = radius;
       }
-      kernel.count_bins(static_cast<float>(request(1)), static_cast<float>(request(2)), y,
-                        tile.length, sums);
+      kernel.count_bins(static_cast<float>(grid.centre), static_cast<float>(grid.scale), y,
+                        tile.weight, tile.length, sums);
       sums += kBins;
     }
   }
 
  private:
-  Eigen::MatrixXd requests_;
+  Spec requests_;
 };
 
 }  // namespace
 
-std::unique_ptr<Pass> make_histogram_pass(const PassSpec& spec, Index /*rows*/) {
-  return std::make_unique<HistogramPass>(spec.params[0]);
-}
+extern const PassKind kHistogramPass = kind_of<HistogramPass>();
 
 Eigen::MatrixXd histograms(const Samples& samples, const std::vector<HistogramRequest>& requests) {
-  const auto count = static_cast<Index>(requests.size());
-  Eigen::MatrixXd packed(4, count);
-  for (Index k = 0; k < count; ++k) {
-    const auto& [row, grid] = requests[k];
-    packed.col(k) << static_cast<double>(row), grid.centre, grid.scale, grid.radial ? 1 : 0;
-  }
-  const Eigen::VectorXd counts = samples.run({"histogram", {packed}});
-  return Eigen::Map<const Eigen::MatrixXd>(counts.data(), kBins, count);
+  return samples.run<HistogramPass>(requests).reshaped(kBins, std::ssize(requests));
 }
 
 }  // namespace unbraid

@@ -14,9 +14,6 @@ namespace {
 using kernels::kStrip;
 using kernels::Rows;
 
-// A column of the parameter: these fields, then the real and imaginary part of each tap.
-enum Field : Index { kParts, kSkipped, kTaps, kDepth, kFloor, kFields };
-
 // The window falls to exp(−kDecay) at its far end.
 constexpr double kDecay = 3;
 
@@ -44,29 +41,12 @@ std::vector<std::array<float, 4>> window_stages(int depth) {
 
 }  // namespace
 
-Eigen::MatrixXd as_parameter(const std::vector<Dynamics>& sources, Index skipped, bool is_complex) {
-  Eigen::MatrixXd parameter =
-      Eigen::MatrixXd::Zero(kFields + 2 * (skipped + 1), std::ssize(sources));
-  for (Index i = 0; i < parameter.cols(); ++i) {
-    const Dynamics& source = sources[i];
-    const Index n_taps = source.filter.size();
-    parameter.col(i).head(kFields) << (is_complex ? 2 : 1), static_cast<double>(skipped),
-        static_cast<double>(n_taps), source.depth, source.floor;
-    parameter.col(i).segment(kFields, 2 * n_taps) << source.filter.real(), source.filter.imag();
-  }
-  return parameter;
-}
-
-InnovationFilters::InnovationFilters(const Eigen::MatrixXd& parameter)
-    : parts_(static_cast<Index>(parameter(kParts, 0))),
-      skipped_(static_cast<Index>(parameter(kSkipped, 0))) {
-  for (const auto& column : parameter.colwise()) {
-    const auto n_taps = static_cast<Index>(column(kTaps));
-    const auto depth = static_cast<int>(column(kDepth));
-    Eigen::VectorXcd taps(n_taps);
-    taps.real() = column.segment(kFields, n_taps);
-    taps.imag() = column.segment(kFields + n_taps, n_taps);
-    Source source{SignalFilter(taps), window_stages(depth), static_cast<float>(column(kFloor)),
+InnovationFilters::InnovationFilters(const std::vector<Dynamics>& sources, Index skipped,
+                                     bool is_complex)
+    : parts_(is_complex ? 2 : 1), skipped_(skipped), history_(round_up(skipped, kStrip)) {
+  for (const auto& [taps, depth, floor] : sources) {
+    const Index n_taps = taps.size();
+    Source source{SignalFilter(taps), window_stages(depth), static_cast<float>(floor),
                   depth == 0 ? 0 : round_up(Index{1} << (2 * depth), kStrip)};
     history_ = std::max(history_, source.reach + round_up(n_taps - 1, kStrip));
     sources_.push_back(std::move(source));
@@ -91,14 +71,16 @@ Rows<float> InnovationFilters::take_rows(Index count, const Tile<float>& tile,
 InnovationFilters::Work InnovationFilters::prepare(const Tile<float>& tile,
                                                    Scratch& scratch) const {
   const Rows<float> singles = take_rows(4, tile, scratch);
-  const Work work{.first = std::clamp<Index>(skipped_ - tile.first, 0, tile.length),
+  const Work work{.first = std::clamp<Index>(skipped_ - tile.elapsed, 0, tile.length),
                   .weight = row(singles, 0),
                   .error = take_rows(parts_, tile, scratch),
                   .innovation = take_rows(parts_, tile, scratch),
                   .gain = row(singles, 1),
                   .stage = row(singles, 2),
                   .next_stage = row(singles, 3)};
-  std::fill(work.weight + work.first, work.weight + tile.length, 1.0F);
+  for (Index t = work.first; t < tile.length; ++t) {
+    work.weight[t] = tile.weight != nullptr ? tile.weight[t] : 1;
+  }
   return work;
 }
 
@@ -120,7 +102,7 @@ const float* InnovationFilters::apply_window(const Source& source, const Work& w
 double InnovationFilters::forward(const Tile<float>& tile, Index source, const Work& work) const {
   const Source& own = sources_[source];
   const Index begin = -own.reach;
-  const Index known = std::clamp(skipped_ - tile.first, begin, tile.length);
+  const Index known = std::clamp(skipped_ - tile.elapsed, begin, tile.length);
   const Rows<float> error = own.stages.empty() ? work.innovation : work.error;
   own.filter.apply({tile.row(source * parts_), tile.stride, parts_}, begin, tile.padded, error);
   for (Index part = 0; part < parts_; ++part) {
@@ -128,7 +110,7 @@ double InnovationFilters::forward(const Tile<float>& tile, Index source, const W
     std::fill(row(error, part) + tile.length, row(error, part) + tile.padded, 0.0F);
   }
   if (own.stages.empty()) {
-    std::copy_n(work.weight, tile.padded, work.gain);
+    std::fill(work.gain + work.first, work.gain + tile.length, 1.0F);
     return 0;
   }
 
@@ -158,6 +140,10 @@ void InnovationFilters::backward(const Tile<float>& tile, Index source, const Wo
   }
   if (!own.stages.empty()) {
     std::fill(work.stage - own.reach, work.stage + tile.padded, 0.0F);
+    // ψ carries its weight, and this gives `parts` the same.
+    for (Index t = 0; tile.weight != nullptr && t < tile.length; ++t) {
+      work.stage[t] = static_cast<float>(parts_) * (1 - work.weight[t]);
+    }
     for (Index part = 0; part < parts_; ++part) {
       products().add_product(row(score, part), row(work.innovation, part), tile.padded, work.stage);
     }

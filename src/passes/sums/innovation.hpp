@@ -23,17 +23,16 @@ struct Dynamics {
   double floor = 0;
 
   [[nodiscard]] bool is_plain() const { return filter.size() == 1 && depth == 0; }
+  auto fields(this auto& self) { return std::tie(self.filter, self.depth, self.floor); }
 };
-
-/// The dynamics of all sources as a parameter of a pass. The first `skipped` samples, whose past
-/// is unknown, do not count; it must reach the order of every filter.
-Eigen::MatrixXd as_parameter(const std::vector<Dynamics>& sources, Index skipped, bool is_complex);
 
 /// Turns the signals of a tile into innovations, and slopes in those back into slopes in the
 /// signals.
 class InnovationFilters {
  public:
-  explicit InnovationFilters(const Eigen::MatrixXd& parameter);
+  /// The first `skipped` samples of a stretch, whose past is unknown, do not count; that must reach
+  /// the order of every filter.
+  InnovationFilters(const std::vector<Dynamics>& sources, Index skipped, bool is_complex);
 
   [[nodiscard]] Index n_sources() const { return std::ssize(sources_); }
   /// Rows a source.
@@ -44,12 +43,12 @@ class InnovationFilters {
 
   /// The rows of one source at a time, all valid from −history.
   struct Work {
-    /// The samples of the tile that count are [first, tile.length); `weight` is 1 there, else 0.
+    /// The samples of the tile that count are [first, tile.length); `weight` is 0 elsewhere.
     Index first;
     float* weight;
     kernels::Rows<float> error;
     kernels::Rows<float> innovation;
-    /// weight / √v.
+    /// 1 / √v where samples count, else 0.
     float* gain;
     /// Two rows for the window's stages.
     float* stage;
@@ -60,8 +59,9 @@ class InnovationFilters {
   /// Fills `work`, with u = 0 where samples do not count. Returns Σ_t ½ log v, times the parts.
   double forward(const Tile<float>& tile, Index source, const Work& work) const;
 
-  /// After `forward`: from `score`, the slope of −log p at u, to the slope of the tile's loss in
-  /// the source's rows, from −history on. `score`, from `take_rows`, becomes the slope in e.
+  /// After `forward`: from `score`, the weighted slope of −log p at u, to the slope of the tile's
+  /// loss in the source's rows, from −history on. `score`, from `take_rows`, becomes the slope in
+  /// e.
   void backward(const Tile<float>& tile, Index source, const Work& work, kernels::Rows<float> score,
                 kernels::Rows<float> slope) const;
 

@@ -11,8 +11,10 @@ struct ProcessModels {
   std::vector<Dynamics> dynamics;
   /// Of the innovations, one a row.
   std::vector<Score> scores;
-  /// The first samples, which do not count: see `as_parameter`.
+  /// The first samples of each stretch, which do not count.
   Index skipped = 0;
+
+  auto fields(this auto& self) { return std::tie(self.dynamics, self.scores, self.skipped); }
 };
 
 struct InnovationMoments {
@@ -31,13 +33,18 @@ struct InnovationMoments {
 InnovationMoments innovation_moments(const Samples& sources, const ProcessModels& models,
                                      Index block_length = 0);
 
+/// The same without blocks, for the sources `unmixing` · z alone. `cross` is then against z.
+InnovationMoments innovation_moments(const Samples& z, const Eigen::MatrixXd& unmixing,
+                                     const ProcessModels& models);
+
 struct Innovations {
   Samples samples;
   /// For each source, its entropy rate less that of its innovation.
   Eigen::VectorXd log_scale;
 };
 
-/// The innovations after the first `skipped`, held in memory: for a bounded subsample.
+/// The innovations after the first `skipped` of each stretch, held in memory: for a bounded
+/// subsample.
 Innovations hold_innovations(const Samples& sources, const std::vector<Dynamics>& dynamics,
                              Index skipped);
 

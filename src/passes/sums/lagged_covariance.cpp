@@ -1,7 +1,10 @@
 #include "passes/sums/lagged_covariance.hpp"
 
+#include <algorithm>
+
 #include "kernels/products.hpp"
 #include "passes/scalar_rows.hpp"
+#include "passes/sums/weighing.hpp"
 
 namespace unbraid {
 namespace {
@@ -9,33 +12,44 @@ namespace {
 // Sums: y(t − lag) y(t)ᵀ, row-major, for one lag after another.
 class LaggedCovariancePass final : public Pass {
  public:
-  LaggedCovariancePass(Index rows, const Eigen::VectorXd& lags)
-      : rows_(rows), lags_(lags.cast<Index>()) {}
+  static constexpr std::string_view kName = "lagged-covariance";
+  using Spec = std::vector<int>;
+
+  LaggedCovariancePass(Spec lags, Index rows) : rows_(rows), lags_(std::move(lags)) {}
 
   [[nodiscard]] PassShape shape() const override {
-    const Index n_sums = lags_.size() * rows_ * rows_;
-    return {
-        .n_sums = n_sums, .flops = 2 * static_cast<double>(n_sums), .history = lags_.maxCoeff()};
+    const Index n_sums = std::ssize(lags_) * rows_ * rows_;
+    return {.n_sums = n_sums,
+            .flops = 2 * static_cast<double>(n_sums),
+            .history = std::ranges::max(lags_)};
   }
-  void add(const Tile<float>& tile, Scratch& /*scratch*/, double* sums) const override {
+  void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
     const auto& products = kernels::active<kernels::ProductKernels<float>>();
+    const auto heavy = weighted(tile.view(), tile, scratch);
     for (const Index lag : lags_) {
-      products.add_outer(tile.view(lag), tile.view(), tile.padded, sums, rows_);
+      products.add_outer(tile.view(lag), heavy, tile.padded, sums, rows_);
       sums += rows_ * rows_;
     }
   }
 
  private:
   Index rows_;
-  Vector<Index> lags_;
+  Spec lags_;
 };
 
 // Sums, for one signal after another: row p of it, k samples earlier, times its row q, in the
 // order p, k, q. In double, since a predictable signal's filter rests on the last digits.
 class AutocovariancePass final : public Pass {
  public:
-  AutocovariancePass(Index rows, Index parts, Index max_lag)
-      : rows_(rows), parts_(parts), n_lags_(max_lag + 1) {}
+  static constexpr std::string_view kName = "autocovariance";
+  struct Spec {
+    /// Rows a signal.
+    Index parts = 1;
+    Index max_lag = 0;
+  };
+
+  AutocovariancePass(Spec spec, Index rows)
+      : rows_(rows), parts_(spec.parts), n_lags_(spec.max_lag + 1) {}
 
   [[nodiscard]] PassShape shape() const override {
     const Index n_sums = rows_ * n_lags_ * parts_;
@@ -44,11 +58,13 @@ class AutocovariancePass final : public Pass {
             .history = n_lags_ - 1,
             .in_double = true};
   }
-  void add(const Tile<double>& tile, Scratch& /*scratch*/, double* sums) const override {
+  void add(const Tile<double>& tile, Scratch& scratch, double* sums) const override {
     const auto& products = kernels::active<kernels::ProductKernels<double>>();
+    const auto heavy = weighted(tile.view(), tile, scratch);
     for (Index r = 0; r < rows_; ++r) {
       const kernels::Rows<const double> delayed{tile.row(r), -1, n_lags_};
-      const kernels::Rows<const double> signal{tile.row(r - r % parts_), tile.stride, parts_};
+      const kernels::Rows<const double> signal{heavy.data + (r - r % parts_) * heavy.stride,
+                                               heavy.stride, parts_};
       products.add_outer(delayed, signal, tile.padded, sums + r * n_lags_ * parts_, parts_);
     }
   }
@@ -61,22 +77,14 @@ class AutocovariancePass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_lagged_covariance_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<LaggedCovariancePass>(rows, spec.params[0]);
-}
-
-std::unique_ptr<Pass> make_autocovariance_pass(const PassSpec& spec, Index rows) {
-  const Eigen::MatrixXd& sizes = spec.params[0];
-  return std::make_unique<AutocovariancePass>(rows, static_cast<Index>(sizes(0)),
-                                              static_cast<Index>(sizes(1)));
-}
+extern const PassKind kLaggedCovariancePass = kind_of<LaggedCovariancePass>();
+extern const PassKind kAutocovariancePass = kind_of<AutocovariancePass>();
 
 template <class Scalar>
 std::vector<Matrix<Scalar>> lagged_covariances(const Samples& samples,
                                                const std::vector<int>& lags) {
   const Index rows = samples.rows();
-  const Eigen::Map<const Eigen::VectorXi> lag_vector(lags.data(), std::ssize(lags));
-  Eigen::VectorXd sums = samples.run({"lagged-covariance", {lag_vector.cast<double>()}});
+  Eigen::VectorXd sums = samples.run<LaggedCovariancePass>(lags);
   sums /= static_cast<double>(samples.size());
 
   std::vector<Matrix<Scalar>> covariances;
@@ -91,9 +99,9 @@ std::vector<Matrix<Scalar>> lagged_covariances(const Samples& samples,
 template <class Scalar>
 Matrix<Scalar> autocovariances(const Samples& samples, Index max_lag) {
   const Index n_lags = max_lag + 1;
-  const Eigen::Vector2d sizes(kIsComplex<Scalar> ? 2 : 1, static_cast<double>(max_lag));
   const Eigen::VectorXd sums =
-      samples.run({"autocovariance", {sizes}}) / static_cast<double>(samples.size());
+      samples.run<AutocovariancePass>({kIsComplex<Scalar> ? 2 : 1, max_lag}) /
+      static_cast<double>(samples.size());
   if constexpr (kIsComplex<Scalar>) {
     // Column p of a signal holds y(t) times its real (p = 0) or imaginary row at t − k.
     const Eigen::Map<const Eigen::MatrixXcd> by_row(reinterpret_cast<const Complex*>(sums.data()),

@@ -1,53 +1,28 @@
 #include "passes/sums/row_scores.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace unbraid {
-namespace {
 
-// A packed score has two rows: these columns of settings, then (knot, value) columns.
-constexpr Index kSettings = 4;
-
-}  // namespace
-
-std::vector<Eigen::MatrixXd> pack_scores(const std::vector<Score>& scores) {
-  std::vector<Eigen::MatrixXd> packed;
-  packed.reserve(scores.size() + 1);
-  for (const Score& score : scores) {
-    const auto n_knots = static_cast<Index>(score.knots.size());
-    Eigen::MatrixXd& matrix = packed.emplace_back(2, kSettings + n_knots);
-    matrix.leftCols(kSettings) << static_cast<double>(score.shape), score.alpha, score.gain,
-        score.linear, score.grid.centre, score.grid.scale, score.grid.radial ? 1 : 0, 0;
-    for (Index k = 0; k < n_knots; ++k)
-      matrix.col(kSettings + k) << score.knots[k], score.values[k];
-  }
-  return packed;
-}
-
-RowScores::RowScores(std::span<const Eigen::MatrixXd> packed) : rows_(packed.size()) {
-  for (std::size_t r = 0; r < packed.size(); ++r) {
-    const Eigen::MatrixXd& matrix = packed[r];
-    const BinGrid grid{matrix(1, 0), matrix(1, 1), matrix(1, 2) != 0};
-    Row& row = rows_[r];
-    row.radial = grid.radial;
-    row.score = {static_cast<ScoreShape>(matrix(0, 0)),
-                 static_cast<float>(matrix(0, 1)),
-                 static_cast<float>(matrix(0, 2)),
-                 static_cast<float>(matrix(0, 3)),
+RowScores::RowScores(std::span<const Score> scores) : rows_(scores.size()) {
+  for (const auto& [score, row] : std::views::zip(scores, rows_)) {
+    row.radial = score.grid.radial;
+    row.score = {score.shape,
+                 static_cast<float>(score.alpha),
+                 static_cast<float>(score.gain),
+                 static_cast<float>(score.linear),
                  {}};
-    if (row.score.shape == ScoreShape::table) {
-      tabulate(grid, matrix.rightCols(matrix.cols() - kSettings), row);
-    }
+    if (score.shape == ScoreShape::table) tabulate(score, row);
   }
 }
 
 // Piece 0 is the lower tail, and piece k + 1 starts at knot k.
-void RowScores::tabulate(const BinGrid& grid, const Eigen::MatrixXd& knots, Row& row) {
-  const Index count = knots.cols();
-  const auto bin = [&](Index k) {
-    return k < count ? static_cast<int>(knots(0, k)) : kernels::kBins;
-  };
-  const auto values = knots.row(1);
+void RowScores::tabulate(const Score& score, Row& row) {
+  const BinGrid& grid = score.grid;
+  const Index count = std::ssize(score.knots);
+  const auto bin = [&](Index k) { return k < count ? score.knots[k] : kernels::kBins; };
+  const Eigen::Map<const Eigen::VectorXd> values(score.values.data(), count);
   Eigen::VectorXd integral = Eigen::VectorXd::Zero(count);
   Eigen::VectorXd slopes = Eigen::VectorXd::Zero(count);
   for (Index k = 0; k + 1 < count; ++k) {
@@ -73,9 +48,9 @@ void RowScores::tabulate(const BinGrid& grid, const Eigen::MatrixXd& knots, Row&
                      row.piece_of_bin.data(), row.pieces.data()};
 }
 
-void RowScores::apply(kernels::Rows<const float> y, Index length, kernels::Rows<float> psi,
-                      kernels::Rows<float> slope, Scratch& scratch, double* sums,
-                      Index first) const {
+void RowScores::apply(kernels::Rows<const float> y, const float* weight, Index length,
+                      kernels::Rows<float> psi, kernels::Rows<float> slope, Scratch& scratch,
+                      double* sums, Index first) const {
   const auto& kernel = kernels::active<kernels::ScoreKernels>();
   kernels::Rows<float> spare = {nullptr, 0, 0};
   for (Index r = 0; r < y.count; ++r) {
@@ -85,7 +60,7 @@ void RowScores::apply(kernels::Rows<const float> y, Index length, kernels::Rows<
     float* out_slope = slope.data != nullptr ? slope.data + r * slope.stride : nullptr;
     double* own = sums + (first + r) * kSums;
     if (!rows_[first + r].radial) {
-      const kernels::RowSums found = kernel.apply(score, in, length, out, out_slope);
+      const kernels::RowSums found = kernel.apply(score, in, weight, length, out, out_slope);
       own[kLoss] += found.loss;
       own[kSlope] += found.slope;
       own[kPower] += found.power;
@@ -97,7 +72,7 @@ void RowScores::apply(kernels::Rows<const float> y, Index length, kernels::Rows<
     const kernels::Rows<float> slopes =
         out_slope != nullptr ? kernels::Rows<float>{out_slope, slope.stride, 2} : spare;
     kernel.modulus(in, in + y.stride, length, radius);
-    own[kLoss] += kernel.apply(score, radius, length, out, slopes.data).loss;
+    own[kLoss] += kernel.apply(score, radius, weight, length, out, slopes.data).loss;
     double found[5] = {};
     kernel.spread_radial({in, y.stride, 2}, radius, length, {out, psi.stride, 2}, slopes, found);
     own[kPower] += found[0];

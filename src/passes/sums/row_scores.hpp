@@ -23,10 +23,12 @@ struct Score {
   /// linear between them and constant beyond. Its integral is 0 at the knot where |f| is least.
   std::vector<int> knots = {};
   std::vector<double> values = {};
-};
 
-/// One parameter of a pass for each score.
-std::vector<Eigen::MatrixXd> pack_scores(const std::vector<Score>& scores);
+  auto fields(this auto& self) {
+    return std::tie(self.shape, self.alpha, self.gain, self.linear, self.grid, self.knots,
+                    self.values);
+  }
+};
 
 /// The scores in the kernels' form, for use within a pass.
 class RowScores {
@@ -34,12 +36,14 @@ class RowScores {
   /// What `apply` sums for each row: G, ψ′, y², for a table f, and for a radial score ∂ψ_re/∂im.
   enum Sum { kLoss, kSlope, kPower, kScore, kTwist, kSums };
 
-  explicit RowScores(std::span<const Eigen::MatrixXd> packed);
+  explicit RowScores(std::span<const Score> scores);
 
   /// Writes ψ, and ψ′ unless `slope` has no data. Adds to sums[row · kSums + sum].
-  /// The rows given are those from `first` on, and do not cut a radial pair.
-  void apply(kernels::Rows<const float> y, Index length, kernels::Rows<float> psi,
-             kernels::Rows<float> slope, Scratch& scratch, double* sums, Index first = 0) const;
+  /// The rows given are those from `first` on, and do not cut a radial pair. A `weight` that is
+  /// not null multiplies all of it, but for a radial pair's y².
+  void apply(kernels::Rows<const float> y, const float* weight, Index length,
+             kernels::Rows<float> psi, kernels::Rows<float> slope, Scratch& scratch, double* sums,
+             Index first = 0) const;
 
  private:
   struct Row {
@@ -48,7 +52,7 @@ class RowScores {
     std::vector<std::uint8_t> piece_of_bin;
     std::vector<kernels::ScorePiece> pieces;
   };
-  static void tabulate(const BinGrid& grid, const Eigen::MatrixXd& knots, Row& row);
+  static void tabulate(const Score& score, Row& row);
 
   std::vector<Row> rows_;
 };

@@ -12,10 +12,16 @@ constexpr Index kGroup = 4;
 // Sums: those of RowScores, then `cross` and `curvature` by columns.
 class ScorePass final : public Pass {
  public:
-  ScorePass(const PassSpec& spec, Index rows)
-      : rows_(rows),
-        with_curvature_(spec.params.back()(0) != 0),
-        scores_(std::span(spec.params).first(rows)) {}
+  static constexpr std::string_view kName = "score";
+  struct Spec {
+    std::vector<Score> scores;
+    bool with_curvature = false;
+
+    auto fields(this auto& self) { return std::tie(self.scores, self.with_curvature); }
+  };
+
+  ScorePass(const Spec& spec, Index rows)
+      : rows_(rows), with_curvature_(spec.with_curvature), scores_(spec.scores) {}
 
   [[nodiscard]] PassShape shape() const override {
     const Index products = (with_curvature_ ? 2 : 1) * rows_ * rows_;
@@ -39,8 +45,8 @@ class ScorePass final : public Pass {
     double* cross = sums + RowScores::kSums * rows_;
     for (Index first = 0; first < rows_; first += kGroup) {
       const Index count = std::min(kGroup, rows_ - first);
-      scores_.apply({tile.row(first), tile.stride, count}, tile.length, psi, slope, scratch, sums,
-                    first);
+      scores_.apply({tile.row(first), tile.stride, count}, tile.weight, tile.length, psi, slope,
+                    scratch, sums, first);
       products.add_outer(tile.view(), {psi.data, psi.stride, count}, tile.padded, cross + first,
                          rows_);
       if (!with_curvature_) continue;
@@ -57,16 +63,12 @@ class ScorePass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_score_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<ScorePass>(spec, rows);
-}
+extern const PassKind kScorePass = kind_of<ScorePass>();
 
 ScoreMoments score_moments(const Samples& samples, const std::vector<Score>& scores,
                            bool with_curvature) {
   const Index rows = samples.rows();
-  PassSpec spec{"score", pack_scores(scores)};
-  spec.params.emplace_back(Eigen::MatrixXd::Constant(1, 1, with_curvature ? 1 : 0));
-  Eigen::VectorXd means = samples.run(spec);
+  Eigen::VectorXd means = samples.run<ScorePass>({scores, with_curvature});
   means /= static_cast<double>(samples.size());
 
   using View = Eigen::Map<const Eigen::MatrixXd>;

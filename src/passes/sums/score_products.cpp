@@ -4,6 +4,7 @@
 
 #include "kernels/products.hpp"
 #include "passes/sums/signal_filter.hpp"
+#include "passes/sums/weighing.hpp"
 
 namespace unbraid {
 namespace {
@@ -13,13 +14,8 @@ using Row = Eigen::Map<Eigen::ArrayXf>;
 using ConstRow = Eigen::Map<const Eigen::ArrayXf>;
 
 constexpr Index kTile = 512;
-constexpr Index kTaps = kScoreHistory + 1;
 // As a share of the mean power: silence is trusted no further than this.
 constexpr float kLevelFloor = 1e-4F;
-
-// The parameters: a column of settings a row, a column of taps a row, a table a row, the flag.
-enum Param { kSettings, kFilters, kTables, kWithCurvatures };
-enum Setting { kLimit, kWidth, kLinear, kIsRadial, kFollowsLevel, kTapCount, kSettingCount };
 
 template <class Real>
 Rows<Real> some(Rows<Real> rows, Index first, Index count, Index shift = 0) {
@@ -30,18 +26,31 @@ Rows<Real> some(Rows<Real> rows, Index first, Index count, Index shift = 0) {
 // squares; the two counts.
 class ScoreProductsPass final : public Pass {
  public:
-  ScoreProductsPass(const PassSpec& spec, Index rows)
+  static constexpr std::string_view kName = "score-products";
+  struct Spec {
+    std::vector<SignalScore> signals;
+    Eigen::VectorXd limits;
+    bool with_curvatures = false;
+
+    auto fields(this auto& self) {
+      return std::tie(self.signals, self.limits, self.with_curvatures);
+    }
+  };
+
+  ScoreProductsPass(const Spec& spec, Index rows)
       : rows_(rows),
-        parts_(rows / (spec.params[kFilters].cols() / 2)),
-        settings_(spec.params[kSettings].cast<float>()),
-        tables_(spec.params[kTables].cast<float>()),
-        with_curvatures_(spec.params[kWithCurvatures](0) != 0),
-        history_(settings_.row(kTapCount).maxCoeff() > 1 ? kScoreHistory : 0) {
-    const Eigen::MatrixXd& filters = spec.params[kFilters];
-    for (Index i = 0; i < rows / parts_; ++i) {
-      const auto count = static_cast<Index>(settings_(kTapCount, parts_ * i));
-      filters_.emplace_back(
-          (filters.col(2 * i) + Complex(0, 1) * filters.col(2 * i + 1)).head(count));
+        parts_(rows / std::ssize(spec.signals)),
+        with_curvatures_(spec.with_curvatures),
+        history_(history_of(spec.signals)) {
+    for (const SignalScore& signal : spec.signals) {
+      filters_.emplace_back(signal.taps);
+      const bool is_radial = std::ssize(signal.scores) < parts_;
+      for (Index part = 0; part < parts_; ++part) {
+        const SquashedScore& score = signal.scores[is_radial ? 0 : part];
+        settings_.push_back({static_cast<float>(spec.limits(std::ssize(settings_))),
+                             static_cast<float>(score.width), static_cast<float>(score.linear),
+                             is_radial, signal.follows_level, score.values.cast<float>()});
+      }
     }
   }
 
@@ -55,7 +64,9 @@ class ScoreProductsPass final : public Pass {
   void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
     const Index length = tile.padded;
     double* vectors = sums + n_matrices() * rows_ * rows_;
-    const float* weights = drop_outliers(tile, scratch, vectors + 4 * rows_);
+    const float* counts = drop_outliers(tile, scratch, vectors[4 * rows_ + 1]);
+    const ConstRow weights(weighted<float>({counts, 0, 1}, tile, scratch).data, length);
+    vectors[4 * rows_] += weights.sum();
     // The adjoint filter spreads each score over the earlier samples.
     const Rows<float> spread = scratch.take_rows<float>(rows_, history_ + length);
     const Rows<float> slopes = scratch.take_rows<float>(rows_, length);
@@ -65,37 +76,47 @@ class ScoreProductsPass final : public Pass {
       std::fill_n(margined.data, parts_ * margined.stride, 0.0F);
       const Rows<float> errors = some(margined, 0, parts_, history_);
       filter.apply(some(tile.view(), r, parts_), 0, length, errors);
-      to_scores(r, weights, tile, errors, some(slopes, r, parts_));
+      to_scores(r, counts, tile, errors, some(slopes, r, parts_));
+      for (Index k = 0; tile.weight != nullptr && k < parts_; ++k) {
+        Row(some(errors, k, 1).data, length) *= weights;
+        Row(some(slopes, r + k, 1).data, length) *= weights;
+      }
       filter.apply_adjoint(read_only(margined), 0, history_ + length, some(spread, r, parts_));
     }
 
     const auto& products = kernels::active<kernels::ProductKernels<float>>();
     products.add_outer(read_only(spread), tile.view(history_), history_ + length, sums, rows_);
     products.add_row_sums(read_only(spread), history_ + length, vectors);
-    for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= ConstRow(weights, length);
-    products.add_row_sums(tile.view(), length, vectors + rows_);
+    for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= ConstRow(counts, length);
+    products.add_row_sums(weighted(tile.view(), tile, scratch), length, vectors + rows_);
     if (!with_curvatures_) return;
     products.add_outer(read_only(slopes), tile.view(), length, sums + 2 * rows_ * rows_, rows_);
     for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= Row(tile.row(r), length);
     products.add_outer(read_only(slopes), tile.view(), length, sums + rows_ * rows_, rows_);
     products.add_row_sums(read_only(slopes), length, vectors + 2 * rows_);
-    products.add_row_sums(tile.view(), length, vectors + 3 * rows_);
+    products.add_row_sums(weighted(tile.view(), tile, scratch), length, vectors + 3 * rows_);
   }
 
  private:
+  struct RowSettings {
+    float limit, width, linear;
+    bool is_radial, follows_level;
+    Eigen::VectorXf table;
+  };
+
   [[nodiscard]] Index n_matrices() const { return with_curvatures_ ? 3 : 1; }
 
   // Zeroes the outliers. Returns 1 for each sample that counts: no filter reaches back to one.
-  const float* drop_outliers(const Tile<float>& tile, Scratch& scratch, double* counts) const {
+  const float* drop_outliers(const Tile<float>& tile, Scratch& scratch, double& n_outliers) const {
     const Index span = history_ + tile.padded;
     Row excess(scratch.take<float>(span), span);
     excess.setZero();
     for (Index r = 0; r < rows_; ++r) {
-      excess = excess.max(ConstRow(tile.row(r) - history_, span).abs() - settings_(kLimit, r));
+      excess = excess.max(ConstRow(tile.row(r) - history_, span).abs() - settings_[r].limit);
     }
     Row weights(scratch.take<float>(tile.padded), tile.padded);
     weights.setZero().head(tile.length).setOnes();
-    weights.head(std::clamp<Index>(history_ - tile.first, 0, tile.length)).setZero();
+    weights.head(std::clamp<Index>(history_ - tile.elapsed, 0, tile.length)).setZero();
     for (Index t = 0; t < tile.padded; t += kernels::kStrip) {
       Index r = 0;
       while (r < rows_ && ConstRow(tile.row(r) + t, kernels::kStrip).abs().maxCoeff() < kPauseLevel)
@@ -107,25 +128,24 @@ class ScoreProductsPass final : public Pass {
       for (Index r = 0; r < rows_; ++r) tile.row(r)[t] = 0;
       const Index first = std::max<Index>(t, 0);
       weights.segment(first, std::min(t + history_ + 1, tile.padded) - first).setZero();
-      if (t >= 0 && tile.first + t >= history_) counts[1] += 1;
+      if (t >= 0 && tile.elapsed + t >= history_) n_outliers += 1;
     }
-    counts[0] += weights.sum();
     return weights.data();
   }
 
   // y ← ψ(y), and its slope.
   void look_up(Index r, Row y, Row slope) const {
-    const float width = settings_(kWidth, r);
-    const float* table = tables_.col(r).data();
+    const float width = settings_[r].width;
+    const float* table = settings_[r].table.data();
     Eigen::Array<float, Eigen::Dynamic, 1, 0, kTile> line = SquashedScore::place(y, width);
     for (Index t = 0; t < y.size(); ++t) {
       const int k = static_cast<int>(line(t));
       slope(t) = table[k + 1] - table[k];
       line(t) = table[k] + (line(t) - static_cast<float>(k)) * slope(t);
     }
-    slope = settings_(kLinear, r) +
+    slope = settings_[r].linear +
             slope * (0.5F * SquashedScore::kIntervals * width) / (y.abs() + width).square();
-    y = settings_(kLinear, r) * y + line;
+    y = settings_[r].linear * y + line;
   }
 
   // e ← g ψ(g e) for the signal at row r, and slopes ← g² ψ′(g e).
@@ -136,14 +156,14 @@ class ScoreProductsPass final : public Pass {
     const auto row = [n](Rows<float> rows, Index k) { return Row(rows.data + k * rows.stride, n); };
     Buffer gain = ConstRow(weights, n);
     for (Index k = 0; k < parts_; ++k) row(errors, k) *= gain;
-    if (settings_(kFollowsLevel, r) != 0) {
+    if (settings_[r].follows_level) {
       for (Index t = 0; t < tile.length; t += kLevelSpan) {
         const Index span = std::min(kLevelSpan, tile.length - t);
         gain.segment(t, span) *= level_gain(read_only(errors), t, span);
       }
       for (Index k = 0; k < parts_; ++k) row(errors, k) *= gain;
     }
-    if (settings_(kIsRadial, r) != 0) {
+    if (settings_[r].is_radial) {
       const Buffer radius = (row(errors, 0).square() + row(errors, 1).square() + 1e-12F).sqrt();
       Buffer ratio = radius;
       look_up(r, Row(ratio.data(), n), row(slopes, 0));
@@ -161,8 +181,7 @@ class ScoreProductsPass final : public Pass {
 
   Index rows_;
   Index parts_;
-  Eigen::MatrixXf settings_;
-  Eigen::MatrixXf tables_;
+  std::vector<RowSettings> settings_;
   bool with_curvatures_;
   Index history_;
   std::vector<SignalFilter> filters_;
@@ -170,9 +189,7 @@ class ScoreProductsPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_score_products_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<ScoreProductsPass>(spec, rows);
-}
+extern const PassKind kScoreProductsPass = kind_of<ScoreProductsPass>();
 
 Index history_of(const std::vector<SignalScore>& scores) {
   const auto filters = [](const SignalScore& score) { return score.taps.size() > 1; };
@@ -190,24 +207,7 @@ float level_gain(Rows<const float> errors, Index first, Index length) {
 ScoreProducts score_products(const Samples& samples, const std::vector<SignalScore>& scores,
                              const Eigen::VectorXd& limits, bool with_curvatures) {
   const Index rows = samples.rows();
-  const Index parts = rows / samples.n_signals();
-  PassSpec spec{
-      "score-products",
-      {Eigen::MatrixXd(kSettingCount, rows), Eigen::MatrixXd::Zero(kTaps, 2 * samples.n_signals()),
-       Eigen::MatrixXd(SquashedScore::kIntervals + 1, rows),
-       Eigen::MatrixXd::Constant(1, 1, with_curvatures ? 1 : 0)}};
-  for (Index r = 0; r < rows; ++r) {
-    const SignalScore& signal = scores[r / parts];
-    const bool is_radial = std::ssize(signal.scores) < parts;
-    const SquashedScore& score = signal.scores[is_radial ? 0 : r % parts];
-    spec.params[kSettings].col(r) << limits(r), score.width, score.linear, is_radial ? 1 : 0,
-        signal.follows_level ? 1 : 0, static_cast<double>(signal.taps.size());
-    spec.params[kFilters].block(0, r / parts * 2, signal.taps.size(), 2) << signal.taps.real(),
-        signal.taps.imag();
-    spec.params[kTables].col(r) = score.values;
-  }
-
-  const Eigen::VectorXd sums = samples.run(spec);
+  const Eigen::VectorXd sums = samples.run<ScoreProductsPass>({scores, limits, with_curvatures});
   const auto matrix = [&](Index k) -> Eigen::MatrixXd {
     return sums.segment(k * rows * rows, rows * rows).reshaped(rows, rows).transpose();
   };

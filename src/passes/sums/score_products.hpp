@@ -22,6 +22,8 @@ struct SquashedScore {
   double linear = 1;
   /// The broken line at the ends of the intervals.
   Eigen::VectorXd values = Eigen::VectorXd::Zero(kIntervals + 1);
+
+  auto fields(this auto& self) { return std::tie(self.width, self.linear, self.values); }
 };
 
 /// How one signal becomes its score: φ is the adjoint filter applied to g ψ(g e), where e is the
@@ -33,6 +35,8 @@ struct SignalScore {
   bool follows_level = false;
   /// One for each row. A complex signal may instead have a single one, of its modulus.
   std::vector<SquashedScore> scores;
+
+  auto fields(this auto& self) { return std::tie(self.taps, self.follows_level, self.scores); }
 };
 
 /// The longest filter, less one.

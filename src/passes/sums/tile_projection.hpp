@@ -22,6 +22,19 @@ class TileProjection {
     return read_only(out);
   }
 
+  /// A tile of the projected rows. `history` is a multiple of kStrip.
+  [[nodiscard]] Tile<float> with_history(Tile<float> tile, Index history, Scratch& scratch) const {
+    if (matrix_.size() == 0) return tile;
+    Tile<float> longer = tile;
+    longer.data -= history;
+    longer.padded += history;
+    const kernels::Rows<const float> out = (*this)(longer, scratch);
+    tile.data = const_cast<float*>(out.data) + history;
+    tile.stride = out.stride;
+    tile.rows = out.count;
+    return tile;
+  }
+
  private:
   Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> matrix_;
 };

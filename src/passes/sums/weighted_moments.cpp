@@ -11,11 +11,18 @@ namespace {
 // The result is symmetric, so each band of this many rows stops at the diagonal.
 constexpr Index kBand = 12;
 
-// Params: left and right of each weight. Sums: a lower triangle a weight, row-major.
+// Sums: a lower triangle a weight, row-major.
 class WeightedMomentPass final : public Pass {
  public:
-  WeightedMomentPass(const PassSpec& spec, Index rows)
-      : rows_(rows), factors_(spec.params.begin(), spec.params.end()) {}
+  static constexpr std::string_view kName = "weighted-moments";
+  using Spec = std::vector<QuadraticWeight>;
+
+  WeightedMomentPass(const Spec& weights, Index rows) : rows_(rows) {
+    for (const auto& [left, right] : weights) {
+      factors_.emplace_back(left);
+      factors_.emplace_back(right);
+    }
+  }
 
   [[nodiscard]] PassShape shape() const override {
     const Index n_sums = std::ssize(factors_) / 2 * rows_ * rows_;
@@ -30,6 +37,7 @@ class WeightedMomentPass final : public Pass {
     for (std::size_t k = 0; k < factors_.size(); k += 2, sums += rows_ * rows_) {
       row_products.dot(factors_[k](tile, scratch), factors_[k + 1](tile, scratch), tile.padded,
                        weight);
+      if (tile.weight != nullptr) row_products.multiply(weight, tile.weight, tile.padded, weight);
       for (Index first = 0; first < rows_; first += kBand) {
         const Index count = std::min(kBand, rows_ - first);
         row_products.scale({tile.row(first), tile.stride, count}, weight, tile.padded, band);
@@ -46,15 +54,12 @@ class WeightedMomentPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_weighted_moment_pass(const PassSpec& spec, Index rows) {
-  return std::make_unique<WeightedMomentPass>(spec, rows);
-}
+extern const PassKind kWeightedMomentPass = kind_of<WeightedMomentPass>();
 
 std::vector<Eigen::MatrixXd> weighted_moments(const Samples& samples,
                                               const std::vector<QuadraticWeight>& weights) {
-  PassSpec spec{"weighted-moments"};
-  for (const auto& [left, right] : weights) spec.params.insert(spec.params.end(), {left, right});
-  const Eigen::VectorXd means = samples.run(spec) / static_cast<double>(samples.size());
+  const Eigen::VectorXd means =
+      samples.run<WeightedMomentPass>(weights) / static_cast<double>(samples.size());
   const Index rows = samples.rows();
   std::vector<Eigen::MatrixXd> matrices;
   for (Index start = 0; start < means.size(); start += rows * rows) {

@@ -11,6 +11,8 @@ namespace unbraid {
 struct QuadraticWeight {
   Eigen::MatrixXd left;
   Eigen::MatrixXd right;
+
+  auto fields(this auto& self) { return std::tie(self.left, self.right); }
 };
 
 /// E[weight · y yᵀ] for each weight, from one pass.

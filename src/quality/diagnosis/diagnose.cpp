@@ -11,6 +11,7 @@
 #include "whitening/glitches.hpp"
 #include "whitening/pauses.hpp"
 #include "whitening/silence.hpp"
+#include "whitening/weighed.hpp"
 
 namespace unbraid {
 namespace {
@@ -21,7 +22,6 @@ constexpr double kFar = 10;
 
 template <class Scalar>
 void validate(const Matrix<Scalar>& unmixing, const SampleStream& x) {
-  validate_shape(x);
   require(unmixing.rows() > 0, "the unmixing matrix has no rows");
   require(unmixing.cols() == x.n_channels(), "the unmixing matrix is for ", unmixing.cols(),
           " channels, but the data has ", x.n_channels(),
@@ -34,8 +34,11 @@ void validate(const Matrix<Scalar>& unmixing, const SampleStream& x) {
 }
 
 template <class Scalar>
-Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& x, const Origin& origin,
+Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& recording, const Origin& origin,
                 const DiagnosisOptions& options) {
+  validate_shape(recording);
+  const SharedStream samples = weighed(recording, options.sample_weight, options.breaks);
+  const SampleStream& x = *samples;
   validate(unmixing, x);
   Execution execution(options.n_threads, options.progress);
   execution.begin("diagnosing");

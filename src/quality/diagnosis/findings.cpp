@@ -136,7 +136,7 @@ std::vector<Finding> list_findings(const Diagnosis& diagnosis, const Separation&
 std::string_view to_string(Finding::Kind kind) {
   constexpr std::string_view kNames[] = {"not_instantaneous", "not_converged",  "outliers",
                                          "too_few_samples",   "unidentifiable", "dependent_group",
-                                         "poorly_separated"};
+                                         "poorly_separated",  "no_model_fits"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
