@@ -146,6 +146,10 @@ SERIES = {
     "variables": {f"run{k}": part for k, part in enumerate(PARTS, 9)},
     "cells of structs": {"runs": cells({"x": part, "id": 1} for part in PARTS)},
     "array of structs": {"s": np.array([(p, 7) for p in PARTS], [("x", object), ("id", object)])},
+    "matrix of cells": {"c": cells(np.split(X, 4)).reshape(2, 2).T},
+    "matrix of structs": {
+        "s": np.array([(p,) for p in np.split(X, 4)], [("x", "O")]).reshape(2, 2).T
+    },
     "vectors": {"ch1": X[:, 0], "ch2": X[:, 1], "ch3": X[:, 2], "t": np.arange(1000) / 9},
     "lone cell": {"c": cells([{"x": X}]), "mask": X[:, 0] > 0},
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from unbraid.io.formats import stored
 from unbraid.io.formats.edf.header import Calibration, outward, set_calibration
 from unbraid.io.formats.edf.records import Records, levels_of, whole_records
 from unbraid.io.recording import Original, Recording, listing
-from unbraid.io.rows import Array, Rows, value_range
+from unbraid.io.rows import Array, Rows, span, value_range
 
 
 @dataclass(frozen=True)
@@ -26,21 +26,23 @@ class EdfFile(Original):
     def write_copy(self, target: Path, recording: Recording) -> list[str]:
         """Byte for byte, but for the samples that changed and a range that they outgrew."""
         calibrations = {k: self.calibrations[k] for k in recording.changed_channels()}
-        if self._write(target, recording.data, calibrations):
+        done = self._write(target, recording.data, calibrations)
+        if done == recording.n_samples:
             return []
-        low, high = finite_range(recording, list(calibrations))
+        rest = replace(recording, data=span(recording.data, done, recording.n_samples))
+        low, high = finite_range(rest, list(calibrations))
         for k, calibration in calibrations.items():
             ends = np.array([low[k], high[k]])
             if not _holds(calibration, levels_of(ends, self.scales[k], calibration)):
                 wanted = (*calibration.physical, *ends / self.scales[k])
                 digital = stored.limits(self.records.header.number)
                 calibrations[k] = Calibration(outward(min(wanted), max(wanted)), digital)
-        written = self._write(target, recording.data, calibrations)
-        assert written
+        done = self._write(target, recording.data, calibrations)
+        assert done == recording.n_samples
         return []
 
-    def _write(self, target: Path, data: Rows, calibrations: dict[int, Calibration]) -> bool:
-        """False, with the file unfinished, as soon as a sample lies outside its signal's range."""
+    def _write(self, target: Path, data: Rows, calibrations: dict[int, Calibration]) -> int:
+        """Returns how many samples were written. It stops at one outside its signal's range."""
         header, done = self.records.header, 0
         content = bytearray(header.content)
         for k, calibration in calibrations.items():
@@ -54,13 +56,13 @@ class EdfFile(Original):
                 for k, calibration in calibrations.items():
                     levels = levels_of(block[:, k], self.scales[k], calibration)
                     if not _holds(calibration, levels):
-                        return False
+                        return done * per_record
                     part = records[:, header.parts[self.places[k]]]
                     stored.pack(levels.reshape(part.shape), part)
                 file.write(records.view(np.uint8).data)
                 done += len(records)
             self.records.file.copy_to(file, self.records.offset(done))
-        return True
+        return done * per_record
 
 
 def finite_range(recording: Recording, picks: list[int]) -> tuple[Array, Array]:

@@ -42,14 +42,14 @@ class Calibration:
     physical: tuple[float, float]
     digital: tuple[int, int]
 
-    @property
+    @cached_property
     def gain(self) -> float:
         """A range that is a single value counts as 1, as in MNE."""
         return ((self.physical[1] - self.physical[0]) or 1) / (
             (self.digital[1] - self.digital[0]) or 1
         )
 
-    @property
+    @cached_property
     def offset(self) -> float:
         return self.physical[0] - self.digital[0] * self.gain
 

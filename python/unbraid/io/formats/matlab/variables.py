@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from pymatreader import read_mat
+from scipy.io.matlab import MatlabFunction, MatlabOpaque, loadmat, matfile_version
 
 Address: TypeAlias = tuple[str | int, ...]
 """A variable's name, then field names and places from 0. A cell of one value takes no step, and
@@ -19,8 +19,25 @@ def load(path: Path) -> dict[str, Any]:
     """Structs are dictionaries, cells are lists, and arrays have lost their axes of length 1."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About objects among the other variables.
-        content = read_mat(path, ignore_fields=["#subsystem#"])
-    return {name: value for name, value in content.items() if not name.startswith("__")}
+        if matfile_version(path)[0] == 2:
+            from pymatreader import read_mat
+
+            return dict(read_mat(path, ignore_fields=["#subsystem#"]))
+        # pymatreader would copy every array, and drop most of a matrix of structs.
+        content = loadmat(path, squeeze_me=True)
+    return {name: _plain(value) for name, value in content.items() if not name.startswith("__")}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, MatlabFunction | MatlabOpaque):
+        return None
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.dtype.names is not None:
+        return {name: _plain(value[name]) for name in value.dtype.names}
+    if value.dtype != object:
+        return value
+    return list(map(_plain, value.ravel("F"))) if value.ndim else _plain(value.item())
 
 
 def flattened(value: Any, address: Address = ()) -> Iterator[tuple[Address, Any]]:

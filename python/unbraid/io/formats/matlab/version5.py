@@ -122,8 +122,8 @@ class _Content:
         if value is not None and not isinstance(value, Signal):
             return self.new_matrix(value, self.bytes_at(parts[2].data))
         if kind == CELL:
-            body = self.edited_cells(parts[3:], dimensions, edits)
-        elif kind in (STRUCT, OBJECT) and sum(n > 1 for n in dimensions) < 2:
+            body = self.edited_each(parts[3:], {0: edits} if len(parts) == 4 else _by_step(edits))
+        elif kind in (STRUCT, OBJECT):
             first = 3 + (kind == OBJECT)  # An object's class comes before its fields.
             body = [*map(self.copied, parts[3:first]), *self.edited_fields(parts[first:], edits)]
         elif kind in CLASSES and value is not None:
@@ -141,14 +141,6 @@ class _Content:
         else:
             raise ValueError("its signals lie in a kind of variable that cannot be edited")
         return self.element(MATRIX, [*map(self.copied, parts[:3]), *body])
-
-    def edited_cells(self, cells: list[_Element], shape: tuple[int, ...], edits: _Edits) -> _Pieces:
-        shape, by_place = tuple(n for n in shape if n > 1), dict[int, dict[Address, Value]]()
-        for address, value in edits.items():
-            steps = tuple(map(int, address[: len(shape)]))
-            place = int(np.ravel_multi_index(steps, shape, order="F")) if shape else 0
-            by_place.setdefault(place, {})[address[len(shape) :]] = value
-        return self.edited_each(cells, by_place)
 
     def edited_fields(self, parts: list[_Element], edits: _Edits) -> _Pieces:
         width, table, fields = (
@@ -177,7 +169,7 @@ class _Content:
             *(piece for value in added.values() for piece in self.new_matrix(value, b"")),
         ]
 
-    def edited_each(self, matrices: list[_Element], by_place: Mapping[int, _Edits]) -> _Pieces:
+    def edited_each(self, matrices: list[_Element], by_place: Mapping[Any, _Edits]) -> _Pieces:
         return [
             piece
             for k, matrix in enumerate(matrices)
