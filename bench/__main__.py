@@ -17,6 +17,7 @@ BENCHMARKS = [
     "trust",
     "report",
     "files",
+    "tables",
     "growth",
     "scale",
 ]

@@ -9,6 +9,7 @@ void bind_metrics(nanobind::module_& m);
 void bind_model(nanobind::module_& m);
 void bind_runtime(nanobind::module_& m);
 void bind_samples(nanobind::module_& m);
+void bind_table_text(nanobind::module_& m);
 void bind_trust(nanobind::module_& m);
 
 }  // namespace unbraid::binding
@@ -22,4 +23,5 @@ NB_MODULE(_core, m) {
   bind_metrics(m);
   bind_model(m);
   bind_trust(m);
+  bind_table_text(m);
 }

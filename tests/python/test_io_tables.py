@@ -1,6 +1,7 @@
 """Text tables as people save them."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -67,7 +68,7 @@ def test_no_sample_is_lost_or_invented_without_names(tmp_path, header):
 
 
 @pytest.mark.parametrize("row", [2, 17, 41])
-@pytest.mark.parametrize("cell", ["", "n/a", "NaN", "#DIV/0!"])
+@pytest.mark.parametrize("cell", ["ca. 5", "1..2", "inf"])
 def test_a_bad_cell_is_named_by_row_and_column(tmp_path, row, cell):
     lines = [line.rsplit(",", 1)[0] for line in rows()]
     lines[row - 1] = f"1.5,{cell}"
@@ -75,12 +76,66 @@ def test_a_bad_cell_is_named_by_row_and_column(tmp_path, row, cell):
         read(tmp_path, lines)
 
 
+@pytest.mark.parametrize("row", [0, 15, 39])
+@pytest.mark.parametrize("line", ["{},,{}", "{},n/a,{}", "{}, NaN ,{}", "{},#DIV/0!,{}", "{},-,{}"])
+def test_a_missing_cell_is_a_gap(tmp_path, row, line):
+    lines, expected = rows(), VALUES.copy()
+    lines[row + 1], expected[row, 1] = line.format(*VALUES[row, ::2]), np.nan
+    np.testing.assert_array_equal(read(tmp_path, lines).data[:], expected)
+
+
+def test_a_short_row_is_a_gap_and_a_long_one_is_refused(tmp_path):
+    short = read(tmp_path, [*rows()[:3], "1,2", *rows()[3:]])
+    np.testing.assert_array_equal(short.data[:], np.insert(VALUES, 2, np.nan, axis=0))
+    with pytest.raises(ValueError, match="row 4 has 4 cells"):
+        read(tmp_path, [*rows()[:3], "1,2,3,4", *rows()[3:]])
+
+
+def test_a_quote_that_is_never_closed_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="quote in row 31 is never closed"):
+        read(tmp_path, [*rows()[:30], '1,2,"3', *rows()[30:]])
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_comes_back_and_takes_new_values(tmp_path, spelling):
+    recording = read(tmp_path, SPELLINGS[spelling])
+    io.write(tmp_path / "same.csv", recording)
+    assert (tmp_path / "same.csv").read_bytes() == (tmp_path / "table.csv").read_bytes()
+    for name in ("new.csv", "new.tsv"):
+        io.write(tmp_path / name, replace(recording, data=VALUES / 3))
+        back = io.read(tmp_path / name)
+        assert back.channel_names == NAMES
+        np.testing.assert_array_equal(back.data[:], VALUES / 3)
+
+
+@pytest.mark.parametrize("size", [61, 97, 256])
+def test_pieces_may_end_anywhere(tmp_path, monkeypatch, size):
+    notes = ["note", *['"a\r\n""b"", c"', "é"] * 20]
+    content = "\r\n".join(f"{row},{note}" for row, note in zip(rows(), notes, strict=True))
+    whole = read(tmp_path, content)
+    io.write(tmp_path / "whole.csv", replace(whole, data=VALUES[::-1]))
+    monkeypatch.setattr("unbraid.io.formats.table.text.BLOCK_BYTES", size)
+    monkeypatch.setattr("unbraid.io.rows.IN_MEMORY_BYTES", 100)
+    in_pieces = io.read(tmp_path / "table.csv")
+    np.testing.assert_array_equal(in_pieces.data[:], VALUES)
+    io.write(tmp_path / "pieces.csv", replace(in_pieces, data=VALUES[::-1]))
+    assert (tmp_path / "pieces.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
 @pytest.mark.parametrize(
-    ("line", "message"), [("1,2", "row 4, column 3 .* missing"), ("1,2,3,4", "row 4 has 4 cells")]
+    ("line", "rate"),
+    [
+        ("Sampling frequency [kHz]: 1.5", 1500),
+        ("sample_rate,250,", 250),
+        ("Interval= 0.004 s", 250),
+        ("2 msec/sample", 500),
+        ("EEG, 512 samples/s", 512),
+        ("Heart rate: 72", None),
+        ("Notch 50 Hz, samples: 2000", None),
+    ],
 )
-def test_a_row_of_another_length_is_refused(tmp_path, line, message):
-    with pytest.raises(ValueError, match=message):
-        read(tmp_path, [*rows()[:3], line, *rows()[3:]])
+def test_a_rate_above_the_numbers(tmp_path, line, rate):
+    assert read(tmp_path, [line, *rows()]).sample_rate == rate
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -127,6 +182,10 @@ def test_a_row_a_channel(tmp_path):
     recording = read(tmp_path, lines)
     assert recording.channel_names == NAMES
     np.testing.assert_array_equal(recording.data[:], VALUES)
+    io.write(tmp_path / "out.csv", replace(recording, data=VALUES * [1, 2, 1], changed=[1]))
+    written = (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()
+    assert written[::2] == lines[::2]
+    np.testing.assert_array_equal(np.array(written[1].split(",")[1:], float), 2 * VALUES[:, 1])
 
 
 def test_a_written_table_keeps_its_dialect_and_text(tmp_path):
@@ -141,13 +200,14 @@ def test_nanosecond_stamps_and_text_stay_on_their_rows(tmp_path):
     stamps = ["time", *(1_700_000_000_000_000_001 + 4_000_003 * np.arange(40))]
     labels = ["phase", *(f"step {k}" for k in range(40))]
     lines = [",".join(map(str, row)) for row in zip(stamps, rows(), labels, strict=True)]
-    io.write(tmp_path / "out.csv", read(tmp_path, [*lines[:9], lines[0], *lines[9:]]))
+    lines.insert(9, lines[0])
+    io.write(tmp_path / "out.csv", read(tmp_path, lines))
     assert (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines() == lines
 
 
 def test_names_do_not_become_formulas(tmp_path):
     names = ["=1+1", "@sum", "-x"]
-    io.write(tmp_path / "out.csv", read(tmp_path, rows(names=names)))
+    io.write(tmp_path / "out.csv", io.Recording(VALUES, [io.Channel(name) for name in names]))
     assert (tmp_path / "out.csv").read_text().startswith("'=1+1,'@sum,'-x\n")
     assert io.read(tmp_path / "out.csv").channel_names == names
 

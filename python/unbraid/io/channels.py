@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -10,13 +9,18 @@ from fnmatch import fnmatchcase
 from unbraid.io.recording import Channel, Recording, listing
 
 BRAIN_TYPES = frozenset({"eeg", "mag", "grad", "seeg", "ecog", "dbs", "csd"})
-NOT_SIGNALS = {"time": "time", "index": "row numbers", "stim": "triggers"}
+NOT_SIGNALS = {
+    "time": "time",
+    "index": "counters",
+    "stim": "triggers",
+    "label": "labels or states",
+    "quality": "contact quality or battery",
+    "motion": "motion sensors",
+    "auxiliary": "auxiliary",
+    "constant": "constant",
+}
+"""The types of bookkeeping, and each one's words in a note."""
 TYPE_GROUPS = {"meg": ("mag", "grad")}
-TRIGGER_NAME = re.compile(
-    r"(?<![a-z])(d?trig(gers?)?|status|stim?|stimulus|events?|markers?|annotations?|labels?)"
-    r"(?![a-z])",
-    re.IGNORECASE,
-)
 
 
 def pick(recording: Recording, wanted: Sequence[str] = ()) -> tuple[list[int], list[str]]:
@@ -66,9 +70,10 @@ def _matching(recording: Recording, entry: str) -> list[int]:
     matches = [
         k
         for k, channel in enumerate(recording.channels)
-        if channel.type in types
-        or (is_pattern and channel.type not in NOT_SIGNALS and fnmatchcase(channel.name, entry))
+        if channel.type in types or (is_pattern and fnmatchcase(channel.name, entry))
     ]
+    # "*" means the signals, but "Accel*" what it says.
+    matches = [k for k in matches if recording.channels[k].type not in NOT_SIGNALS] or matches
     return (
         [k for k in matches if not recording.channels[k].bad]
         if matches

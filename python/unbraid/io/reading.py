@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unbraid._atomic import PathLike
-from unbraid.io import formats
+from unbraid.io import formats, roles
 from unbraid.io.joining import join
 from unbraid.io.recording import ReadOptions, Recording
 from unbraid.io.rows import Array, LazyRows
@@ -66,9 +66,11 @@ def _read_one(path: Path, options: ReadOptions) -> Recording:
     if isinstance(source, LazyRows):
         data = LazyRows(source.shape, source.dtype, fetch)
     recording = replace(recording, data=data, files=[path, *recording.files], format=kind.name)
-    return replace(
-        recording, sample_rate=options.sample_rate or recording.sample_rate, as_read=recording
-    )
+    own_rate = recording.sample_rate
+    recording = replace(recording, sample_rate=options.sample_rate or own_rate)
+    if not kind.is_typed:
+        recording = roles.identify(recording)
+    return replace(recording, as_read=replace(recording, sample_rate=own_rate))
 
 
 @contextmanager

@@ -30,6 +30,8 @@ class Format:
     holds_events: bool = False
     holds_positions: bool = False
     most_channels: int | None = None
+    is_typed: bool = False
+    """Whether its reader's channel types are final: stated, or found by `roles.identify`."""
 
     @property
     def code(self) -> Any:
@@ -41,6 +43,7 @@ _TIMED: dict[str, Any] = {"needs_rate": True, "holds_events": True}
 _EEG: dict[str, Any] = {**_TIMED, "holds_complex": False}
 _PLACED: dict[str, Any] = {**_EEG, "holds_positions": True}
 _FIF = (".fif", ".fif.gz")
+_TABLE: dict[str, Any] = {"sources": "csv", "is_typed": True}
 _TEXT = (".csv", ".tsv", ".txt", ".dat")
 
 FORMATS = (
@@ -48,9 +51,10 @@ FORMATS = (
     Format("wav", "sound", (".wav",), (".wav",), most_channels=1024, **_SOUND),
     Format("wav", "sound", (".flac",), (".flac",), most_channels=8, **_SOUND),
     Format("wav", "sound", (".rf64", ".w64", ".aif", ".aiff", ".mp3"), **_SOUND),
-    Format("csv", "table_reader", (*_TEXT, ".tab", ".asc"), _TEXT, sources="csv"),
+    Format("csv", "table", (*_TEXT, ".tab", ".asc"), _TEXT, **_TABLE),
+    Format("excel", "excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), **_TABLE),
     Format("mat", "matlab", (".mat",), (".mat",), sources="mat", trials="any"),
-    Format("fif", "fif", _FIF, _FIF, trials="equal", holds_positions=True, **_TIMED),
+    Format("fif", "fif", _FIF, _FIF, trials="equal", holds_positions=True, is_typed=True, **_TIMED),
     Format("edf", "edf", (".edf",), (".edf",), **_EEG),
     Format("bdf", "edf", (".bdf",), (".bdf",), **_EEG),
     Format("eeglab", "eeglab", (".set",), (".set",), trials="equal", **_PLACED),

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import BinaryIO
 
 from unbraid.io import layout
 from unbraid.io.formats import stored
 from unbraid.io.formats.stored import Coding, SourceFile, Stored
-from unbraid.io.formats.time_columns import is_clock
 from unbraid.io.recording import BOUNDARY, Event, Recording, numbered_channels
-from unbraid.io.rows import Array, Rows, block_length, read_ahead, span
+from unbraid.io.rows import Array, Rows, read_ahead, span
 
 
 @dataclass(frozen=True)
@@ -68,22 +67,11 @@ def from_array(array: Array, axes: list[str], stated_layout: str | None) -> Reco
 def from_rows(
     rows: Rows, shape: tuple[int, ...], axes: list[str], stated_layout: str | None
 ) -> Recording:
-    channels = numbered_channels(rows.shape[1])
-    if len(channels) > 1 and _starts_with_clock(rows):
-        channels[0] = replace(channels[0], type="time")
     length = layout.length_of("samples", shape, axes)
     return Recording(
         rows,
-        channels,
+        numbered_channels(rows.shape[1]),
         events=[Event(start, 0, BOUNDARY) for start in range(length, rows.shape[0], length)],
         named=False,
         notes=layout.layout_notes(shape, axes, stated_layout),
-    )
-
-
-def _starts_with_clock(rows: Rows) -> bool:
-    length = block_length(rows)
-    return rows.dtype.kind != "c" and all(
-        is_clock(rows[max(0, start - 64) : start + length][:, 0])
-        for start in range(0, rows.shape[0], length)
     )

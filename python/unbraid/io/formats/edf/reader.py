@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from unbraid.io import rows, units
-from unbraid.io.channels import TRIGGER_NAME
 from unbraid.io.formats import stored
 from unbraid.io.formats.edf import annotations as edf_annotations
 from unbraid.io.formats.edf.editing import EdfFile
@@ -26,14 +25,9 @@ from unbraid.io.recording import (
     listing,
     unique_names,
 )
+from unbraid.io.roles.names import is_trigger
 from unbraid.io.rows import Array, LazyRows, Rows
 
-LABEL_TYPES = {
-    **{name: name for name in ("eeg", "seeg", "ecog", "dbs", "eog", "ecg", "emg", "resp")},
-    **dict.fromkeys(("sao2", "spo2", "temp", "bio"), "bio"),
-    **dict.fromkeys(("misc", "light", "sound"), "misc"),
-    "ekg": "ecg",
-}
 STATUS_LABELS = ("status", "trigger")
 TRIGGER_BITS = 2**17 - 1
 """Of BioSemi's status signal. The higher bits tell the state of the amplifier."""
@@ -92,10 +86,9 @@ def read(path: Path, options: ReadOptions) -> Recording:
 
 
 def _type(name: str, unit: str, any_volts: bool) -> str:
-    if TRIGGER_NAME.search(name):
+    if is_trigger(name):
         return "stim"
-    is_eeg = unit == "V" or not (unit or any_volts)
-    return LABEL_TYPES.get(name.lower().partition(" ")[0], "eeg" if is_eeg else "misc")
+    return "eeg" if unit == "V" or not (unit or any_volts) else "misc"
 
 
 def _header_bytes(path: Path) -> bytes:

@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from unbraid.io import layout
-from unbraid.io.channels import TRIGGER_NAME
 from unbraid.io.formats.matlab.variables import Address, is_array, name_of
-from unbraid.io.formats.time_columns import is_clock
 from unbraid.io.recording import listing
+from unbraid.io.roles.clocks import is_clock
+from unbraid.io.roles.names import is_trigger
 from unbraid.io.rows import Array
 
 
@@ -78,7 +78,7 @@ def _rivals(one: list[Address], best: list[Address], numeric: Mapping[Address, A
     array, leader = numeric[one[0]], numeric[best[0]]
     if array.ndim == 1:
         is_lone = len(one) == 1 and leader.ndim > 1  # It could not be separated by itself.
-        if is_lone or TRIGGER_NAME.search(name_of(one[0])):
+        if is_lone or is_trigger(name_of(one[0])):
             return False
     return max(array.shape) * layout.CLEAR_RATIO > max(leader.shape)
 

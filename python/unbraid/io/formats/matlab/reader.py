@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from unbraid.io import layout, rows
-from unbraid.io.channels import TRIGGER_NAME
 from unbraid.io.formats import arrays
 from unbraid.io.formats.arrays import ArrayForm
 from unbraid.io.formats.matlab import choosing, editing, variables
@@ -168,10 +167,7 @@ def _with_labels(recording: Recording, around: _Surroundings) -> Recording:
     names = around.list_of(LABELS_NAME, count)
     if names is None:
         return recording
-    types = around.list_of("channel_types", count) or [
-        "stim" if TRIGGER_NAME.search(name) else channel.type
-        for name, channel in zip(names, recording.channels, strict=True)
-    ]
+    types = around.list_of("channel_types", count) or ["misc"] * count
     units = around.list_of("channel_units", count) or [""] * count
     channels = [Channel(*fields) for fields in zip(unique_names(names), types, units, strict=True)]
     return replace(recording, channels=channels, named=True)
