@@ -156,6 +156,7 @@ def commands(folder: Path, quick: bool) -> None:
             0,
             "-o",
             folder / "c.fif",
+            "--overwrite",
         )
         if not quick:
             cases["separate, EEG-64"] = ("separate", *sorted(eeg.glob("eegmmidb/*.edf")), *out)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unbraid/array.hpp>
+#include <unbraid/compatibility.hpp>
 #include <unbraid/constraints.hpp>
 #include <unbraid/diagnosis.hpp>
 #include <unbraid/independence.hpp>
@@ -9,6 +10,7 @@
 #include <unbraid/metrics.hpp>
 #include <unbraid/model.hpp>
 #include <unbraid/options.hpp>
+#include <unbraid/preparation.hpp>
 #include <unbraid/sample_source.hpp>
 #include <unbraid/stability.hpp>
 #include <unbraid/whitening_model.hpp>

@@ -7,6 +7,7 @@ void bind_array(nanobind::module_& m);
 void bind_fit(nanobind::module_& m);
 void bind_metrics(nanobind::module_& m);
 void bind_model(nanobind::module_& m);
+void bind_preparation(nanobind::module_& m);
 void bind_runtime(nanobind::module_& m);
 void bind_samples(nanobind::module_& m);
 void bind_table_text(nanobind::module_& m);
@@ -22,6 +23,7 @@ NB_MODULE(_core, m) {
   bind_fit(m);
   bind_metrics(m);
   bind_model(m);
+  bind_preparation(m);
   bind_trust(m);
   bind_table_text(m);
 }

@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# At once, since threadpoolctl can limit only a library that is loaded.
+from unbraid import _core
+
 # Names load on first use, so that `import unbraid` does not wait for NumPy or scikit-learn.
 if TYPE_CHECKING:
     from unbraid._array import LinearArray as LinearArray
@@ -17,10 +20,12 @@ if TYPE_CHECKING:
     from unbraid._independence import IndependenceTest as IndependenceTest
     from unbraid._independence import independence_test as independence_test
     from unbraid._model import Model as Model
+    from unbraid._preparation import Prepared as Prepared
+    from unbraid._preparation import prepare as prepare
     from unbraid._stability import Stability as Stability
     from unbraid._stability import stability as stability
 
-__version__: str
+__version__: str = _core.__version__  # type: ignore[attr-defined]
 
 _MODULE_OF = {
     "ConvergenceWarning": "_fit",
@@ -30,13 +35,14 @@ _MODULE_OF = {
     "LinearArray": "_array",
     "IndependenceTest": "_independence",
     "Model": "_model",
+    "Prepared": "_preparation",
     "Stability": "_stability",
-    "__version__": "_core",
     "diagnose": "_diagnosis",
     "fit": "_fit",
     "independence_test": "_independence",
     "load": "_estimator",
     "numerical_rank": "_fit",
+    "prepare": "_preparation",
     "stability": "_stability",
 }
 _SUBMODULES = ("compat", "constraints", "io", "metrics", "mne", "report")
@@ -52,4 +58,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*_MODULE_OF, *_SUBMODULES])
+    return sorted([*_MODULE_OF, *_SUBMODULES, "__version__"])

@@ -61,7 +61,9 @@ class DaskReader(RemoteReader):
         self.dtype = sample_type(array.dtype)
         self.array = array.rechunk({1: -1})
         # Once, and not at each pass. Only `array` keeps persisted chunks alive, so both stay.
-        (self.optimised,) = dask.optimize(self.array)
+        # Optimising would merge the layers, and lose their retries, priorities and workers.
+        is_annotated = any(layer.annotations for layer in self.array.dask.layers.values())
+        (self.optimised,) = (self.array,) if is_annotated else dask.optimize(self.array)
         self.starts = [0, *accumulate(self.array.chunks[0])]
         self.chunks = [TaskRef(key) for (key,) in self.optimised.__dask_keys__()]
 
@@ -118,11 +120,13 @@ class DaskReader(RemoteReader):
         )
 
     def mapped_blocks(self, step: "RowMap") -> Iterator[tuple[int, Array]]:
-        results = self.map_rows(step).to_delayed().ravel().tolist()
         chunk_bytes = max(self.array.chunks[0]) * step.width * step.dtype.itemsize
         n_together = max(1, _FETCH_BYTES // max(chunk_bytes, 1))
-        for index in range(0, len(results), n_together):
-            blocks = dask.compute(*results[index : index + n_together], optimize_graph=False)
+        for index in range(0, len(self.chunks), n_together):
+            tasks = _Tasks(self.optimised)
+            shared = tasks.add(_held, step)
+            chunks = self.chunks[index : index + n_together]
+            blocks = tasks.compute([tasks.add(_map_chunk, c, shared, self.dtype) for c in chunks])
             yield from zip(self.starts[index:], blocks, strict=False)
 
     def _pieces(self, start: int, stop: int) -> Iterator[tuple[Any, slice, int]]:
@@ -173,6 +177,11 @@ def _sum_chunk(
     if earlier:
         block = np.concatenate([*earlier, block])
     return _core.run_remote_pass(recipe, block, first, sum(map(len, earlier)), companion)
+
+
+def _held(step: "RowMap") -> "RowMap":
+    """As a task of its own, the model travels once and not with every chunk."""
+    return step
 
 
 def _map_chunk(chunk: Any, step: "RowMap", dtype: np.dtype[Any]) -> Array:

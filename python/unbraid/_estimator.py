@@ -154,9 +154,9 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Write the model file, which `unbraid.load` and the command line read."""
         self._fitted().save(path)
 
-    def to_eeglab(self, path: PathLike) -> None:
-        """Write `icaweights`, `icasphere` and `icawinv` to a MAT file."""
-        self._fitted().to_eeglab(path)
+    def to_eeglab(self, path: PathLike, unit: str | None = None) -> None:
+        """Write the matrices for EEGLAB. See `Model.to_eeglab`."""
+        self._fitted().to_eeglab(path, unit)
 
     def _fitted(self) -> Model:
         if not self.__sklearn_is_fitted__():
@@ -210,6 +210,9 @@ def load(path: PathLike) -> ICA:
     ica = ICA(n_components=model.n_components_, method=model.method_)
     ica.model_ = model
     ica.n_features_in_ = model.n_channels_
+    # A recording's model has names too, but gets plain arrays, of which scikit-learn would warn.
+    if model.channel_names_ is not None and "channel_types" not in model.metadata:
+        ica.feature_names_in_ = np.array(model.channel_names_, dtype=object)
     return ica
 
 

@@ -57,8 +57,8 @@ class Model:
     def transform(self, X: Data, *, out: Any = None, n_threads: int | None = None) -> Any:
         """The sources, samples x components, in the precision of `X`; lazy if `X` is a Dask array.
 
-        `out` receives them a block at a time: an array, an HDF5 or Zarr data set, or the path of an
-        .npy file, which is written whole or not at all and returned mapped.
+        `out` receives them a block at a time: an array, an HDF5 or Zarr data set, or a path. Its
+        ending names the format; the file is written whole or not at all, and returned opened.
         """
         self.check_channel_names(X)
         return self._apply("transform", X, self.n_components_, out, n_threads)
@@ -95,9 +95,12 @@ class Model:
         """Read a model file."""
         return cls(**read_model_fields(path))
 
-    def to_eeglab(self, path: PathLike) -> None:
-        """Write `icaweights`, `icasphere` and `icawinv` to a MAT file."""
-        write_eeglab(self, path)
+    def to_eeglab(self, path: PathLike, unit: str | None = None) -> None:
+        """Write `icaweights`, `icasphere` and `icawinv`, for data in microvolts, to a MAT file.
+
+        `unit` is that of the fitted data, for a model that does not know it.
+        """
+        write_eeglab(self, path, unit)
 
     def __repr__(self) -> str:
         return (

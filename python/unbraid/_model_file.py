@@ -1,6 +1,7 @@
 """The model file, as docs/model-file.md describes it, and the export to EEGLAB."""
 
 import json
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 FORMAT = "unbraid-model"
 VERSION = 1
+LARGEST_EEG_VOLTS = 1e-2
+"""No EEG is larger in volts, and none is this small in microvolts."""
 
 _ARRAYS = ("components", "mixing", "mean", "explained_variance_ratio", "history")
 _HEADER_TYPES: dict[str, Any] = {
@@ -27,13 +30,14 @@ _HEADER_TYPES: dict[str, Any] = {
 def write_model(model: "Model", path: PathLike) -> None:
     header = {"format": FORMAT, "version": VERSION, "metadata": model.metadata}
     header |= {name: getattr(model, f"{name}_") for name in _HEADER_TYPES}
+    header["source_models"] = model.source_models_
     try:
         text = json.dumps(header)
     except TypeError as error:
         raise ValueError(f"the model's metadata must be JSON-safe: {error}") from None
     arrays = {name: getattr(model, f"{name}_") for name in _ARRAYS}
     with atomic_path(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, header=np.array(text), **arrays)
+        np.savez(file, header=np.array(text), left_out=model.left_out_, **arrays)
 
 
 def read_model_fields(path: PathLike) -> dict[str, Any]:
@@ -48,22 +52,27 @@ def read_model_fields(path: PathLike) -> dict[str, Any]:
             f"{path} is a model file of version {version}, and this unbraid reads up to "
             f"version {VERSION}: upgrade unbraid"
         )
-    if fault := _header_fault(header) or _array_fault(entries, header):
+    # The first release wrote neither.
+    left_out = entries.get("left_out", np.empty((0, 2), np.int64))
+    source_models = header.setdefault("source_models", [])
+    if fault := _header_fault(header) or _array_fault(entries, header) or _span_fault(left_out):
         raise ValueError(f"{path} is a damaged model file: {fault}")
     fields = {f"{name}_": header.get(name) for name in _HEADER_TYPES}
     fields |= {f"{name}_": entries[name] for name in _ARRAYS}
+    fields |= {"left_out_": left_out, "source_models_": source_models}
     return fields | {"metadata": header["metadata"]}
 
 
-def write_eeglab(model: "Model", path: PathLike) -> None:
+def write_eeglab(model: "Model", path: PathLike, unit: str | None) -> None:
     from scipy.io import savemat
 
     if np.iscomplexobj(model.components_):
         raise ValueError("EEGLAB takes real data only, but the model is complex")
+    microvolts = _microvolts(model, unit)
     variables = {
-        "icaweights": model.components_,
+        "icaweights": model.components_ / microvolts,
         "icasphere": np.eye(model.n_channels_),
-        "icawinv": model.mixing_,
+        "icawinv": model.mixing_ * microvolts[:, None],
     }
     if model.channel_names_ is not None:
         variables["labels"] = np.array(model.channel_names_, dtype=object)
@@ -71,11 +80,28 @@ def write_eeglab(model: "Model", path: PathLike) -> None:
         savemat(file, variables)
 
 
+def _microvolts(model: "Model", unit: str | None) -> Any:
+    """How many microvolts each channel's unit is. EEGLAB holds its data in those."""
+    from unbraid.io.units import conversion
+
+    if unit is not None and conversion(unit, "µV") is None:
+        raise ValueError(f"the unit must be one of voltage, such as 'V' or 'uV', not {unit!r}")
+    units = model.metadata.get("channel_units") if unit is None else [unit] * model.n_channels_
+    if units and any(units):
+        return np.array([conversion(each, "µV") or 1.0 for each in units])
+    in_volts = np.abs(model.mixing_).max() < LARGEST_EEG_VOLTS
+    if in_volts:
+        message = "the model has no unit, and its size says volts; pass unit= to state it"
+        warnings.warn(message, stacklevel=4)
+    return np.full(model.n_channels_, 1e6 if in_volts else 1.0)
+
+
 def _read_archive(path: PathLike) -> dict[str, Any]:
     with open(path, "rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                return {name: archive[name] for name in ("header", *_ARRAYS) if name in archive}
+                names = ("header", "left_out", *_ARRAYS)
+                return {name: archive[name] for name in names if name in archive}
         # zipfile, zlib and NumPy's header parser each have their own ways to fail on damage.
         except Exception as error:
             raise ValueError(f"{path} is damaged or is not an unbraid model: {error}") from error
@@ -90,7 +116,9 @@ def _parse_header(entries: dict[str, Any]) -> dict[str, Any]:
 
 
 def _header_fault(header: dict[str, Any]) -> str | None:
-    for name, kind in (_HEADER_TYPES | {"version": int, "metadata": dict}).items():
+    for name, kind in (
+        _HEADER_TYPES | {"version": int, "metadata": dict, "source_models": list}
+    ).items():
         if not isinstance(header.get(name), kind):
             return f"the header's {name} is missing or of the wrong type"
     return None
@@ -113,3 +141,9 @@ def _array_fault(entries: dict[str, Any], header: dict[str, Any]) -> str | None:
     if names is not None and (len(names) != n or not all(isinstance(x, str) for x in names)):
         return f"channel_names is not a list of {n} names"
     return None
+
+
+def _span_fault(spans: Any) -> str | None:
+    if isinstance(spans, np.ndarray) and spans.dtype.kind in "iu" and spans.shape[1:] == (2,):
+        return None
+    return "left_out is not a list of spans"

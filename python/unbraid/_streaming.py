@@ -3,14 +3,15 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from unbraid._atomic import PathLike, atomic_path
+from unbraid._atomic import atomic_path
 from unbraid._npy import write_blocks
 from unbraid._readers import Array, JoinedReader, Reader, RemoteReader, SlicedReader
-from unbraid._samples import iter_blocks
+from unbraid._samples import as_reader, iter_blocks
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class RowMap:
 
 
 def map_rows(step: RowMap, samples: Array | Reader, out: Any) -> Any:
-    """`step` of all samples: in `out`, which may be the path of an .npy file, or in a new array."""
+    """`step` of all samples: in `out`, which may be the path of a file, or in a new array."""
     if out is None and isinstance(samples, RemoteReader):
         return samples.map_rows(step)
     if out is None and not isinstance(samples, Reader):
@@ -36,7 +37,7 @@ def map_rows(step: RowMap, samples: Array | Reader, out: Any) -> Any:
     # A wrong call fails before anything is written, and with no samples too.
     step(np.empty((0, samples.shape[1]), samples.dtype))
     if isinstance(out, str | os.PathLike):
-        return _write_npy(step, samples, out)
+        return _write_file(step, samples, Path(out))
     if out is None:
         out = np.empty((samples.shape[0], step.width), step.dtype)
     _check_output(step, samples, out)
@@ -86,8 +87,25 @@ def _same_rows(a: Array, b: Array) -> bool:
     return len(a) == len(b) and a.strides == b.strides and a.ctypes.data == b.ctypes.data
 
 
-def _write_npy(step: RowMap, samples: Array | Reader, path: PathLike) -> Array:
-    blocks = (block for _, block in _mapped_blocks(step, samples))
-    with atomic_path(path) as temporary:
-        write_blocks(temporary, (samples.shape[0], step.width), step.dtype, blocks)
-    return np.load(path, mmap_mode="r")
+def _write_file(step: RowMap, samples: Array | Reader, path: Path) -> Any:
+    """In the format that the ending names."""
+    from unbraid import io
+    from unbraid.io import formats, rows
+
+    shape = (samples.shape[0], step.width)
+    if formats.ending_of(path) in (".npy", ""):
+        blocks = (block for _, block in _mapped_blocks(step, samples))
+        with atomic_path(path) as temporary:
+            write_blocks(temporary, shape, step.dtype, blocks)
+        return np.load(path, mmap_mode="r")
+    kind = formats.WRITTEN.get(formats.ending_of(path))
+    if kind is None or kind.needs_rate:
+        endings = [ending for ending, other in formats.WRITTEN.items() if not other.needs_rate]
+        raise ValueError(
+            f"cannot write {path}: out must end in one of {' '.join(endings)}; "
+            "unbraid.io.write takes formats that need a sample rate"
+        )
+    reader = as_reader(samples)
+    result = rows.LazyRows(shape, step.dtype, lambda start, stop: step(reader.read(start, stop)))
+    io.write(path, io.Recording(result, io.recording.numbered_channels(step.width), named=False))
+    return io.read(path, io.ReadOptions(layout="samples,channels")).data

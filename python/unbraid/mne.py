@@ -1,17 +1,19 @@
 """Fitting MNE's Raw and Epochs, with a real `mne.preprocessing.ICA` as the result."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 from mne.preprocessing import ICA
+from mne.preprocessing.ica import _check_start_stop
 
-from unbraid import _estimator
+from unbraid import _estimator, io
 from unbraid._fit import ComponentCount
+from unbraid._preparation import conditioning
+from unbraid._preparation.spans import Spans, Survey
 from unbraid._principal import Principal, whitening_model
 from unbraid._samples import Array
-from unbraid.constraints import Mixing, Pattern
+from unbraid.io.rows import LazyRows
 
 __all__ = ["fit_ica"]
 
@@ -55,47 +57,100 @@ def fit_ica(
 
 
 class _Fitting(ICA):
-    """MNE picks, rejects, projects and scales as it always does; only its solver is replaced.
+    """MNE picks, rejects and projects as it always does. Scaling, rank and solver are unbraid's.
 
     MNE has no public hook for a solver, nor for its scaling and its components' names.
     """
 
     estimator: _estimator.ICA
+    pre_whitener_: Array
+    places: Array
+    """Of each sample that MNE takes: neighbours in time differ by 1."""
+    stored: Array | None
+    """An excerpt of the samples as their file holds them."""
+
+    def _fit_raw(
+        self, raw: Any, picks: Array, start: Any, stop: Any, decim: int | None, *rest: Any
+    ) -> None:
+        *_, by_annotation, _ = rest
+        omit = "omit" if by_annotation else None
+        start, stop = _check_start_stop(raw, start, stop)
+        _, times = raw.get_data(picks[:1], start, stop, omit, return_times=True)
+        samples = np.rint(times * raw.info["sfreq"]).astype(int)[:: decim or 1]
+        runs = np.searchsorted(io.from_mne(raw).breaks, samples, "right")
+        self.places = samples // (decim or 1) + runs
+        self.stored = _stored_excerpt(raw, picks)
+        super()._fit_raw(raw, picks, start, stop, decim, *rest)
+
+    def _fit_epochs(self, epochs: Any, picks: Array, decim: int | None, *rest: Any) -> None:
+        self.stored = _stored_excerpt(getattr(epochs, "_raw", None), picks)
+        epochs.drop_bad()
+        length = len(epochs.times[:: decim or 1])
+        self.places = (np.arange(len(epochs))[:, None] * (length + 1) + np.arange(length)).ravel()
+        super()._fit_epochs(epochs, picks, decim, *rest)
+
+    def _usable(self, data: Array) -> Spans:
+        """The unbroken stretches of `data`, which MNE has put end to end, less any gaps."""
+        rejected = [np.arange(*bounds) for bounds in getattr(self, "drop_inds_", ())]
+        places = np.delete(self.places, np.concatenate([np.empty(0, int), *rejected]))
+        edges = np.r_[0, np.flatnonzero(np.diff(places[: data.shape[1]]) != 1) + 1, data.shape[1]]
+        survey = Survey.of(data.T)
+        if any(survey.n_infinite):
+            raise ValueError(f"{self.ch_names[np.argmax(survey.n_infinite)]!r} contains infinity")
+        spans = Spans.of(np.c_[edges[:-1], edges[1:]], data.shape[1]).without(survey.gaps)
+        if len(survey.gaps) and not spans.n_inside:
+            emptiest = self.ch_names[np.argmax(survey.n_missing)]
+            raise ValueError(f"every sample has a gap (NaN), most often in {emptiest!r}")
+        return spans
 
     def _fit(self, data: Array, fit_type: str) -> None:
         if np.iscomplexobj(data):
             raise ValueError("MNE's ICA cannot hold complex sources; use unbraid.ICA")
-        if not np.isfinite(data).all():
-            channel = self.ch_names[np.isfinite(data).all(axis=1).argmin()]
-            raise ValueError(f"channel {channel!r} contains NaN or infinity")
-        self._compute_pre_whitener(data)
-        # A type whose channels are all flat would be divided by zero.
-        if self.noise_cov is None:
-            self.pre_whitener_[self.pre_whitener_ == 0] = 1
+        estimator, spans, limit = self.estimator, self._usable(data), len(data)
+        self.n_samples_ = spans.n_inside
+        inside = spans.cut(data.T)[:]
+        if self.stored is not None:
+            limit = conditioning.rank_before_filtering(self.stored, inside, estimator.n_threads)
+        self._scale_by_type(inside)
         X = self._pre_whiten(data).T
+        inside = spans.cut(X)[:]
 
-        estimator = self.estimator
-        principal = Principal.of(X, estimator.n_threads)
-        rank = count = len(principal.deviations)
+        principal = Principal.of(inside, estimator.n_threads)
+        rank = len(principal.deviations)
+        count = min(rank, limit or rank)
         if estimator.n_components is not None:
-            count = whitening_model(X, estimator.n_components, estimator.n_threads).n_components_
+            asked = conditioning.count_within(count, estimator.n_components, len(data))
+            count = min(count, whitening_model(inside, asked, estimator.n_threads).n_components_)
             # MNE refuses 1 here, also when it reads a file.
             self.n_components = count if count > 1 else None
         axes = principal.axes[:, :count]
         if count < rank:  # MNE can only hold sources that lie in the leading components
             X = (X @ axes) @ axes.T
-        estimator.set_params(n_components=count, constraints=self._constraints(count)).fit(X)
+        estimator.set_params(n_components=count, constraints=self._constraints(count))
+        estimator.fit(X, **spans.keywords())
 
         # All the axes, also those without variance, or `apply` would drop what lies along them.
         unused = np.linalg.qr(principal.axes, mode="complete")[0][:, rank:]
         self.pca_components_ = np.hstack([principal.axes, unused]).T
-        variances = principal.deviations**2 * len(X) / (len(X) - 1)
+        variances = principal.deviations**2 * len(inside) / (len(inside) - 1)
         self.pca_explained_variance_ = np.pad(variances, (0, unused.shape[1]))
         self.pca_mean_ = principal.mean
         self.n_components_ = count
         self.n_iter_ = estimator.n_iter_
         self.current_fit = fit_type
         self._set_unmixing()
+
+    def _scale_by_type(self, samples: Array) -> None:
+        self._compute_pre_whitener(samples.T)
+        if self.noise_cov is not None:
+            return
+        # A type whose channels are all flat would be divided by zero.
+        self.pre_whitener_[self.pre_whitener_ == 0] = 1
+        # MNE's scales count the channels' offsets as signal.
+        types, projected = self.info.get_channel_types(), self._do_proj(samples.T).T
+        gains = conditioning.sensor_gains(projected, types, self.estimator.n_threads)
+        if gains is not None:
+            self.pre_whitener_ = 1 / gains[:, None]
 
     def _set_unmixing(self) -> None:
         axes = self.pca_components_[: self.n_components_]
@@ -108,15 +163,7 @@ class _Fitting(ICA):
         if not self.estimator.constraints:
             return None
         scaling = self._pre_whiten(np.eye(len(self.ch_names)))
-        entries = []
-        for entry in self.estimator.constraints:
-            # A wrong size is left for the fit to name.
-            if isinstance(entry, Pattern) and np.shape(entry.v) == scaling.shape[:1]:
-                entry = replace(entry, v=scaling @ entry.v)
-            elif isinstance(entry, Mixing) and np.shape(entry.F) == scaling.shape:
-                unscaling = np.linalg.pinv(scaling)
-                entry = replace(entry, F=unscaling.T @ entry.F @ unscaling)
-            entries.append(entry)
+        entries = conditioning.scaled_constraints(self.estimator.constraints, scaling)
         return entries + [None] * (count - len(entries))
 
     def finished(self) -> ICA:
@@ -124,7 +171,23 @@ class _Fitting(ICA):
         self._set_unmixing()  # `fit` sorts by variance, but constrained components come first
         ica = ICA.__new__(ICA)
         vars(ica).update(vars(self))
+        del ica.places, ica.stored
         ica.method = f"unbraid-{vars(ica).pop('estimator').method_}"
         ica.max_iter = self.estimator.max_iter
         ica.fit_params = {} if ica.max_iter is None else {"max_iter": int(ica.max_iter)}
         return ica
+
+
+def _stored_excerpt(raw: Any, picks: Array) -> Array | None:
+    """Samples from the file of a Raw, which a filter in memory has not touched."""
+    if raw is None or not all(raw.filenames):
+        return None
+    shape = (raw.n_times, len(picks))
+    stored = LazyRows(shape, float, lambda a, b: raw._read_segment(a, b, picks, verbose="error").T)
+    try:
+        excerpt = conditioning.stored_excerpt(stored, Spans.of([0, shape[0]], shape[0]))
+    # The file may be gone, and channels or samples may have been added: each reader has its error.
+    except Exception:
+        return None
+    excerpt = excerpt[np.isfinite(excerpt).all(axis=1)]
+    return excerpt if len(excerpt) > len(picks) else None

@@ -231,7 +231,7 @@ def test_extract_by_direction(cli):
         ("separate x.npy -o new --channels ch1", "at least 2"),
         ("separate x.npy -o x.npy", "a folder is needed"),
         ("separate out/sources.npy -o out", "is an input"),
-        ("separate gap.npy -o new --channels ch1,ch2", "NaN at sample 9000, channel 2"),
+        ("separate gap.npy -o new --channels ch1,ch2", "infinity at sample 9000, channel 2"),
         ("separate x.npy -o new --spacing 0.5", "needs complex"),
         ("extract x.npy -o new", "--reference, --band"),
         ("extract x.npy -o new --sector 1:2", "--spacing"),
@@ -241,7 +241,7 @@ def test_extract_by_direction(cli):
         ("clean x.npy --model out/model.npz --remove 4 -o new/x.npy", "no component 4"),
         ("clean x.npy --model out/model.npz --remove 0 -o x.npy", "is an input"),
         ("clean x.npy --model out/model.npz --remove 0 -o new.xdf", "must end in"),
-        ("clean gap.npy --model out/model.npz --remove 0 -o new/x.npy", "NaN at sample 9000"),
+        ("clean gap.npy --model out/model.npz --remove 0 -o new/x.npy", "infinity at sample 9000"),
         ("apply wide.npy --model out/model.npz -o new/x.npy", "8 channels"),
         ("apply x.npy --model x.npy -o new/x.npy", "model"),
     ],
@@ -249,7 +249,7 @@ def test_extract_by_direction(cli):
 def test_a_wrong_call_gets_one_line_and_writes_nothing(fitted, monkeypatch, call, message):
     monkeypatch.setattr(rows, "BLOCK_BYTES", 50000)
     gap = MIXTURE.copy()
-    gap[9000, 2] = np.nan
+    gap[9000, 2] = np.inf
     np.save("gap.npy", gap)
     np.save("wide.npy", np.tile(MIXTURE, 2))
     before = {path: path.stat().st_mtime_ns for path in Path().rglob("*.*")}

@@ -176,3 +176,25 @@ def test_a_dask_array_joins_a_recording_that_is_sliced_only_by_rows(mixture, tmp
     with dask.config.set(scheduler="threads"):
         joined = unbraid.fit(parts, method="jade")
         np.testing.assert_allclose(joined.transform(parts).compute(), model.transform(x), atol=1e-3)
+
+
+def test_annotated_tasks_are_retried(client, tmp_path):
+    x = X[:8000]
+
+    def read(block_info=None):
+        """Each chunk fails once."""
+        start, stop = block_info[None]["array-location"][0]
+        failed = tmp_path / str(start)
+        if not failed.exists():
+            failed.touch()
+            raise OSError("a passing error")
+        return x[start:stop]
+
+    with dask.annotate(retries=3):
+        flaky = da.map_blocks(read, chunks=((4000, 4000), (4,)), meta=x[:0])
+    with dask.config.set(scheduler=client):
+        model = unbraid.fit(flaky, method="jade")
+        for failed in list(tmp_path.iterdir()):
+            failed.unlink()
+        sources = model.transform(flaky, out=np.empty(x.shape))
+    assert_allclose(sources, unbraid.fit(x, method="jade").transform(x), atol=1e-3)

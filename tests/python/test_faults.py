@@ -133,3 +133,17 @@ def test_a_long_eigendecomposition_can_be_cancelled():
 
     with pytest.raises(KeyboardInterrupt):
         unbraid.fit(data, progress=cancel_at_the_fourth)
+
+
+def test_a_thread_limit_holds_for_the_first_fit():
+    script = """
+        import os
+        from threadpoolctl import threadpool_limits
+
+        X = np.random.default_rng(0).laplace(size=(100_000, 16))
+        before = len(os.listdir("/proc/self/task"))
+        with threadpool_limits(1):
+            unbraid.fit(X, method="fastica")
+        print(len(os.listdir("/proc/self/task")) - before)
+    """
+    assert run_script(script) == "0"

@@ -16,7 +16,7 @@ import scipy.io.wavfile
 import soundfile
 from recordings import X, recording, scale_channel
 
-from unbraid import io
+from unbraid import _core, io
 from unbraid.io import channels, highpass, rows
 
 pytestmark = pytest.mark.usefixtures("short_blocks")
@@ -290,7 +290,7 @@ def test_channels_by_default_name_type_and_pattern():
 def test_the_high_pass_is_mnes_however_it_is_sliced(edge, rate):
     drifting = X + 1e3 + np.linspace(0, 5, len(X))[:, None]
     expected = mne.filter.filter_data((drifting - 1e3).T, rate, edge, None, verbose="error").T
-    lazy = highpass.filtered(drifting, highpass.design(edge, rate))
+    lazy = highpass.filtered(drifting, np.array([[0, len(X)]]), _core.HighPass(edge, rate), None)
     for length in (37, 400, 1000):
         np.testing.assert_allclose(np.vstack(list(rows.blocks(lazy, length))), expected, atol=1e-7)
 

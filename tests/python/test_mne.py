@@ -113,8 +113,8 @@ def test_projectors_and_bad_channels(raw, scene, applied):
 
 
 def test_bad_spans_stay_out_of_the_fit(raw, scene):
-    raw[:19, 400:600] = np.nan
-    with pytest.raises(ValueError, match="'Fp1' contains NaN"):
+    raw[:19, 400:600] = np.inf
+    with pytest.raises(ValueError, match="'Fp1' contains infinity"):
         fit_ica(raw, 5)
     raw[:19, 400:600] = 1
     ica = fit_ica(raw.set_annotations(mne.Annotations(2, 1, "bad_cable")), 5)

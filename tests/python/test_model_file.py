@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import scipy.io
 from numpy.testing import assert_allclose, assert_equal
@@ -92,3 +93,33 @@ def test_eeglab_export(mixture, tmp_path):
     assert_allclose(activations.T, model.transform(x), atol=1e-8)
     assert_equal(mat["icawinv"], model.mixing_)
     assert list(mat["labels"]) == ["Fz", "Cz", "Pz", "EOG1"]
+
+
+def test_eeglab_gets_microvolts(mixture, tmp_path):
+    x = mixture[0] * 1e-5
+    channels = [unbraid.io.Channel(name, "eeg", "mV") for name in "ABCD"]
+    knowing = unbraid.prepare(unbraid.io.Recording(x * 1e3, channels), highpass=0).fit()
+    knowing.to_eeglab(tmp_path / "known.mat")
+    unbraid.fit(x).to_eeglab(tmp_path / "stated.mat", unit="V")
+    with pytest.warns(UserWarning, match="volts"):
+        unbraid.fit(x).to_eeglab(tmp_path / "guessed.mat")
+    for name in ("known", "stated", "guessed"):
+        mat = scipy.io.loadmat(tmp_path / f"{name}.mat")
+        activations = mat["icaweights"] @ x.T * 1e6
+        assert_allclose(activations.std(axis=1), 1, rtol=1e-3)
+        assert_allclose(mat["icawinv"] @ activations, x.T * 1e6, atol=1e-6)
+
+
+def test_a_data_frames_model_keeps_its_feature_names(mixture, tmp_path):
+    frame = pandas.DataFrame(mixture[0], columns=list("abcd"))
+    unbraid.ICA(method="jade").fit(frame).save(tmp_path / "model.npz")
+    assert unbraid.load(tmp_path / "model.npz").feature_names_in_.tolist() == list("abcd")
+
+
+def test_what_the_fit_left_out_is_saved(mixture, tmp_path):
+    model = unbraid.fit(mixture[0], sample_weight=np.arange(6000) >= 100)
+    model.save(tmp_path / "model.npz")
+    loaded = unbraid.Model.load(tmp_path / "model.npz")
+    assert loaded.left_out_.tolist() == [[0, 100]]
+    assert loaded.source_models_ == model.source_models_ != []
+    assert unbraid.Model.load(VERSION_1).left_out_.shape == (0, 2)

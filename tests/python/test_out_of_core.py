@@ -142,3 +142,13 @@ def test_a_truncated_file_is_refused(tmp_path):
     os.truncate(tmp_path / "x.npy", 50_000)
     with pytest.raises(ValueError, match="truncated"):
         unbraid.fit(x)
+
+
+def test_the_ending_of_out_names_the_format(tmp_path):
+    x = X[:3000]
+    model = unbraid.fit(x, method="jade")
+    written = model.remove(x, [0], out=tmp_path / "x.csv")
+    assert_allclose(written[:], model.remove(x, [0]), atol=1e-6)
+    assert (tmp_path / "x.csv").read_text().count("\n") >= 3000
+    with pytest.raises(ValueError, match="sample rate"):
+        model.remove(x, [0], out=tmp_path / "x.wav")

@@ -185,6 +185,7 @@ def clean(
         o.option(metavar="LIST", help="The components to take out, counted from 0: 0,3 or 0,5-8."),
     ],
     output: o.OutputFile,
+    overwrite: o.Overwrite = False,
     sample_rate: o.SampleRate = None,
     layout: o.Layout = None,
     variable: o.Variable = None,
@@ -205,7 +206,7 @@ def clean(
     from unbraid.cli.applying import clean
 
     with Console(as_json) as console:
-        clean(source, model, remove, output, threads, console)
+        clean(source, model, remove, output, overwrite, threads, console)
 
 
 @app.command()
@@ -213,6 +214,7 @@ def apply(
     files: o.Files,
     model: o.ModelFile,
     output: o.OutputFile,
+    overwrite: o.Overwrite = False,
     sample_rate: o.SampleRate = None,
     layout: o.Layout = None,
     variable: o.Variable = None,
@@ -232,7 +234,7 @@ def apply(
     from unbraid.cli.applying import apply
 
     with Console(as_json) as console:
-        apply(source, model, output, threads, console)
+        apply(source, model, output, overwrite, threads, console)
 
 
 @app.command("test")

@@ -11,7 +11,7 @@ import numpy as np
 
 import unbraid
 from unbraid import io
-from unbraid.cli.signals import Signals
+from unbraid._preparation import Prepared
 from unbraid.io import channels, rows
 
 KINDS = ("reference", "band", "sector", "pattern")
@@ -44,10 +44,10 @@ class Descriptions:
     def files(self) -> list[Path]:
         return [Path(text) for _, text in self.entries if isfile(text)]
 
-    def constraints(self, signals: Signals) -> list[Any]:
+    def constraints(self, signals: Prepared) -> list[Any]:
         return [self._constraint(kind, text, signals) for kind, text in self.entries]
 
-    def _constraint(self, kind: str, text: str, signals: Signals) -> Any:
+    def _constraint(self, kind: str, text: str, signals: Prepared) -> Any:
         from unbraid.constraints import Band, Pattern, Reference, Sector
 
         if kind == "reference":
@@ -72,7 +72,7 @@ def _range(kind: str, text: str) -> tuple[float, float]:
     return low, high
 
 
-def _reference(text: str, signals: Signals) -> rows.Array:
+def _reference(text: str, signals: Prepared) -> rows.Array:
     recording = signals.recording
     if text in recording.channel_names or not isfile(text):
         signal = rows.columns(recording.data, [channels.find(recording, text)])

@@ -35,6 +35,7 @@ OutputFile = Annotated[
 ModelFile = Annotated[
     Path, option("--model", metavar="FILE", help="A model.npz from separate or extract.")
 ]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object in place of the text.")]
 
 SampleRate = Annotated[
@@ -136,6 +137,10 @@ class Input:
     decimal: str | None = None
     channels: str | None = None
     highpass: float | None = None
+
+    @property
+    def wanted(self) -> list[str]:
+        return [entry.strip() for entry in (self.channels or "").split(",") if entry.strip()]
 
 
 @dataclass(frozen=True)

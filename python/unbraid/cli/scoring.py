@@ -12,6 +12,7 @@ import numpy as np
 import unbraid
 from unbraid import _demo, metrics
 from unbraid._model import Model
+from unbraid._preparation import match
 from unbraid.cli import applying, signals
 from unbraid.cli.console import Console, count, table
 from unbraid.cli.options import Input
@@ -54,7 +55,9 @@ def demo(output: Path | None, method: str | None, seed: int | None, console: Con
         sounds = {
             "mixture.wav": mixed,
             "true.wav": replace(mixed, data=truth * applying.SOUND_PEAK / np.abs(truth).max()),
-            "sources.wav": applying.sources(mixed, range(len(mixing)), model, "wav", None, console),
+            "sources.wav": applying.sources(
+                match(model, mixed), Path("sources.wav"), None, console
+            ),
         }
         with staged(output, ()) as stage:
             for name, sound in sounds.items():
@@ -64,16 +67,15 @@ def demo(output: Path | None, method: str | None, seed: int | None, console: Con
 
 
 def independence(source: Input, plain: bool, threads: int | None, console: Console) -> None:
-    chosen = signals.choose(source, console)
-    with signals.locating_gaps(chosen.recording, chosen.picks):
-        data = chosen.prepared(None, console)
-        console.working("Testing")
-        result = unbraid.independence_test(
-            data, level="plain" if plain else "robust", n_threads=threads
-        )
+    chosen = signals.choose(signals.read(source, console), source, None, threads, console)
+    data = chosen.spans.cut(chosen.data)
+    console.working("Testing")
+    result = unbraid.independence_test(
+        data, level="plain" if plain else "robust", n_threads=threads
+    )
     signals.describe(chosen, console)
-    if any(name not in (f"ch{k}", f"IC{k}") for k, name in enumerate(chosen.names)):
-        console.note([", ".join(f"{k} = {name}" for k, name in enumerate(chosen.names))])
+    if any(name not in (f"ch{k}", f"IC{k}") for k, name in enumerate(chosen.channel_names)):
+        console.note([", ".join(f"{k} = {name}" for k, name in enumerate(chosen.channel_names))])
     console.say(str(result), **{k: v for k, v in result.to_dict().items() if k != "n_samples"})
 
 
@@ -92,22 +94,22 @@ def score(estimated: Path, truth: Input, console: Console) -> None:
             f"but {truth.files[0]} has {min(pair[1].lengths())}"
         )
     (names, outputs), (true_names, sources) = (_signals(r, min(shared), console) for r in pair)
-    match = metrics.match_sources(outputs, sources)
-    found = match.estimated >= 0
+    pairs = metrics.match_sources(outputs, sources)
+    found = pairs.estimated >= 0
     lines = [
         (name, names[k], f"{correlation:.5f}", f"{sir:.1f} dB")
         if k >= 0
         else (name, "none", "", "")
-        for name, k, correlation, sir in zip(true_names, *match, strict=True)
+        for name, k, correlation, sir in zip(true_names, *pairs, strict=True)
     ]
     console.say(
         table(("true source", "estimate", "correlation", "SIR"), lines),
         sources=true_names,
-        estimated=[int(k) if k >= 0 else None for k in match.estimated],
-        correlation=np.where(found, match.correlation, np.nan),
-        sir_db=np.where(found, match.sir_db, np.nan),
+        estimated=[int(k) if k >= 0 else None for k in pairs.estimated],
+        correlation=np.where(found, pairs.correlation, np.nan),
+        sir_db=np.where(found, pairs.sir_db, np.nan),
     )
-    worst = match.sir_db[found].min()
+    worst = pairs.sir_db[found].min()
     console.say(
         f"MSIR {worst:.1f} dB, the worst of {count(int(found.sum()), 'pair')}.", msir_db=worst
     )

@@ -2,94 +2,83 @@
 
 from __future__ import annotations
 
-import re
 import warnings
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import unbraid
 from unbraid._model import Model
+from unbraid._preparation import Prepared
 from unbraid.cli import applying, fitting
 from unbraid.cli import signals as input_signals
 from unbraid.cli.console import Console, count, table
 from unbraid.cli.describing import Descriptions
 from unbraid.cli.options import Fit, Input
-from unbraid.cli.signals import Signals
 from unbraid.io import formats, rows, writing
-from unbraid.io.recording import Recording
+from unbraid.io.recording import Recording, listing
 from unbraid.io.staging import check_targets, staged
-
-REFERENCE_NAMES = {
-    "eog": re.compile("EOG", re.IGNORECASE),
-    "ecg": re.compile("E[CK]G", re.IGNORECASE),
-}
 
 
 def separate(source: Input, settings: Fit, wanted: Descriptions | None, console: Console) -> None:
     keywords = fitting.fit_keywords(settings)
-    signals = input_signals.choose(source, console)
-    recording = signals.recording
+    recording = input_signals.read(source, console)
     ending = (settings.format or formats.named(recording.format).sources).lower()
     if f".{ending}" not in formats.WRITTEN:
-        known = ", ".join(name[1:] for name in formats.WRITTEN)
-        raise ValueError(f"unknown format {ending!r}; choose from {known}")
-    # The sources are at most as large as the channels that they come from.
-    writing.check_writable(
-        Path(f"sources.{ending}"),
-        recording.derived(rows.columns(recording.data, signals.picks), signals.channels),
-    )
+        choices = ", ".join(known[1:] for known in formats.WRITTEN)
+        raise ValueError(f"unknown format {ending!r}; choose from {choices}")
     names = {"sources": f"sources.{ending}", "model": "model.npz"}
     names |= {} if settings.no_report else {"report": "report.html"}
     outputs = {role: settings.output / name for role, name in names.items()}
     inputs = [*recording.files, *(wanted.files if wanted else ())]
     check_targets(outputs.values(), inputs)
-    array = None
-    if settings.spacing is not None:
-        array = unbraid.LinearArray(len(signals.picks), settings.spacing)
-        if recording.data.dtype.kind != "c":
-            raise ValueError(
-                "--spacing needs complex (I/Q) data, whose phases carry the direction, "
-                f"but {source.files[0]} is real"
-            )
+    if settings.spacing is not None and recording.data.dtype.kind != "c":
+        raise ValueError(
+            "--spacing needs complex (I/Q) data, whose phases carry the direction, "
+            f"but {source.files[0]} is real"
+        )
 
-    with (
-        staged(settings.output, inputs) as stage,
-        input_signals.locating_gaps(recording, signals.picks),
-    ):
+    with staged(settings.output, inputs) as stage:
+        signals = input_signals.choose(recording, source, stage, settings.threads, console)
+        # The sources are at most as large as the channels that they come from.
+        picked = recording.derived(rows.columns(recording.data, signals.picks), signals.channels)
+        writing.check_writable(outputs["sources"], picked)
+        array = None
+        if settings.spacing is not None:
+            array = unbraid.LinearArray(len(signals.picks), settings.spacing)
         if wanted:
             keywords["constraints"] = wanted.constraints(signals)
-        data = signals.prepared(stage, console)
-        model = fitting.fit(signals, data, keywords, console)
+        model = signals.fit(progress=console.iteration, **keywords)
         input_signals.describe(signals, console)
-        _summarise(model, wanted, array, console)
+        _summarise(signals, model, wanted, array, console)
         console.working("Diagnosing")
-        diagnosis = model.diagnose(data, n_threads=settings.threads, progress=console.iteration)
+        diagnosis = signals.diagnose(model, progress=console.iteration)
         console.say(str(diagnosis), diagnosis=diagnosis.to_dict())
         if settings.stability:
-            stability = unbraid.stability(model, data, progress=console.iteration, **keywords)
+            stability = signals.stability(model, progress=console.iteration, **keywords)
             console.say(str(stability), stability=stability.to_dict())
 
         model.save(stage / names["model"])
-        sources = applying.sources(
-            recording, signals.picks, model, ending, settings.threads, console
-        )
-        console.note(writing.write_in_place(stage / names["sources"], sources))
+        target = stage / names["sources"]
+        sources = applying.sources(signals.matched(model), target, settings.threads, console)
+        console.note(writing.write_in_place(target, sources))
         if "report" in names:
             console.working("Drawing the report")
             from unbraid.report import write_report
 
             write_report(
                 stage / names["report"],
-                model,
-                data,
+                signals.centred(model),
+                signals.spans.cut(signals.data),
                 diagnosis=diagnosis,
                 sample_rate=recording.sample_rate,
-                channel_names=signals.names,
+                channel_names=signals.channel_names,
                 info=_measurement_info(signals),
-                references=_references(signals, stage),
+                references={
+                    name: (kind, signals.spans.cut(signal))
+                    for name, (kind, signal) in signals.references().items()
+                },
                 array=array,
                 audio=recording.format == "wav" or ending in ("wav", "flac"),
                 clean_command=_clean_command(source, recording, outputs["model"]),
@@ -111,11 +100,21 @@ def _point_out_leftovers(folder: Path, current: list[Path]) -> None:
             warnings.warn(f"{path} is older, and does not describe the new model", stacklevel=1)
 
 
-def _summarise(model: Model, wanted: Descriptions | None, array: Any, console: Console) -> None:
+def _summarise(
+    signals: Prepared, model: Model, wanted: Descriptions | None, array: Any, console: Console
+) -> None:
     ending = "converged" if model.converged_ else "did not converge"
-    console.say(
+    lines = [
         f"{count(model.n_components_, 'component')} (rank {model.rank_}) by {model.method_}, which "
-        f"{ending} in {count(model.n_iter_, 'iteration')} (stop reason: {model.stop_reason_}).",
+        f"{ending} in {count(model.n_iter_, 'iteration')} (stop reason: {model.stop_reason_})."
+    ]
+    if kinds := Counter(model.source_models_).most_common():
+        lines.append(f"Source models: {', '.join(f'{kind} ({n})' for kind, n in kinds)}.")
+    if (aside := signals.set_aside_by(model)).n_inside:
+        places = listing([f"{start:,}–{stop - 1:,}" for start, stop in aside.bounds], 4)
+        lines.append(f"The fit set aside {count(aside.n_inside, 'sample')}: {places}.")
+    console.say(
+        "\n".join(lines),
         method=model.method_,
         n_components=model.n_components_,
         rank=model.rank_,
@@ -124,6 +123,8 @@ def _summarise(model: Model, wanted: Descriptions | None, array: Any, console: C
         stop_reason=model.stop_reason_,
         explained_variance_ratio=model.explained_variance_ratio_,
         compromises=model.compromises_,
+        left_out=model.left_out_,
+        source_models=model.source_models_,
     )
     columns = {"component": [str(k) for k in range(model.n_components_)]}
     fields: dict[str, Any] = {}
@@ -136,7 +137,7 @@ def _summarise(model: Model, wanted: Descriptions | None, array: Any, console: C
         console.say(table(list(columns), zip(*columns.values(), strict=True)), **fields)
 
 
-def _measurement_info(signals: Signals) -> Any:
+def _measurement_info(signals: Prepared) -> Any:
     if signals.recording.measurement is None:
         return None
     from unbraid.io.formats.mne_objects import measurement_info
@@ -144,33 +145,18 @@ def _measurement_info(signals: Signals) -> Any:
     return measurement_info(replace(signals.recording, channels=signals.channels))
 
 
-def _references(signals: Signals, scratch: Path) -> dict[str, tuple[str, Any]]:
-    """The EOG and ECG channels, known by type or by name."""
-    channels = signals.recording.channels
-    kinds = {
-        k: kind
-        for k, channel in enumerate(channels)
-        for kind, name in REFERENCE_NAMES.items()
-        if not channel.bad and (channel.type == kind or name.search(channel.name))
-    }
-    if not kinds or set(signals.picks) <= set(kinds):
-        return {}
-    stored = rows.computed_once(rows.columns(signals.recording.data, list(kinds)), scratch)
-    references = {}
-    for column, (k, kind) in enumerate(kinds.items()):
-        signal = rows.columns(stored, [column])
-        if np.isfinite(rows.value_range(signal)).all():
-            references[channels[k].name] = (kind, signals.treated_alike(signal))
-    return references
-
-
 def _clean_command(source: Input, recording: Recording, model: Path) -> list[str]:
     """For the first run, as runs are cleaned one by one; or for all files, if each is a channel."""
     files = source.files if recording.file_a_channel else source.files[:1]
     ending = writing.own_ending(recording)
-    name = f"{files[0].stem}_cleaned{'_raw' * (ending == '.fif')}{ending}"
-    command = ["unbraid", "clean", *map(str, files), "--model", str(model)]
+    mark = ("-epo" if recording.trials else "_raw") if ending.startswith(".fif") else ""
+    name = f"{files[0].stem}_cleaned{mark}{ending}"
+    command = ["unbraid", "clean", *map(_as_argument, files), "--model", _as_argument(model)]
     for option in ("sample_rate", "layout", "variable", "decimal"):
         if (value := getattr(source, option)) is not None:
             command += [f"--{option.replace('_', '-')}", str(value)]
-    return [*command, "-o", str(model.with_name(name))]
+    return [*command, "-o", _as_argument(model.with_name(name))]
+
+
+def _as_argument(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,17 +10,19 @@ from pathlib import Path
 from unbraid._atomic import atomic_folder
 
 
-def check_targets(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
+def check_targets(targets: Iterable[Path], inputs: Iterable[Path], overwrite: bool = True) -> None:
     inputs = [path for path in inputs if path.exists()]
-    for target in filter(Path.exists, targets):
-        if any(target.samefile(path) for path in inputs):
+    for target in filter(os.path.lexists, targets):
+        if target.exists() and any(target.samefile(path) for path in inputs):
             raise ValueError(f"{target} is an input and would be overwritten; choose another -o")
-        if not target.is_file():
+        if target.exists() and not target.is_file():
             raise ValueError(f"{target} is there already and is not a file; choose another -o")
+        if not overwrite:
+            raise ValueError(f"{target} exists; choose another -o, or replace it with --overwrite")
 
 
 @contextmanager
-def staged(folder: Path, inputs: Iterable[Path]) -> Iterator[Path]:
+def staged(folder: Path, inputs: Iterable[Path], overwrite: bool = True) -> Iterator[Path]:
     """Gives a hidden folder to write in. Its files move to `folder` only if all goes well."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file, and a folder is needed; choose another -o")
@@ -28,7 +31,7 @@ def staged(folder: Path, inputs: Iterable[Path]) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         with atomic_folder(folder) as stage:
             yield stage
-            check_targets([folder / file.name for file in stage.iterdir()], inputs)
+            check_targets([folder / file.name for file in stage.iterdir()], inputs, overwrite)
     except OSError as error:
         raise OSError(
             error.errno, f"cannot write in {folder}: {error.strerror or error}"
