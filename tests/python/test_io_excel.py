@@ -69,6 +69,14 @@ def test_values_are_exact_and_gaps_stay(tmp_path):
         assert b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
 
 
+def test_numbers_typed_as_text_with_a_comma_stand_beside_real_ones(tmp_path):
+    book = workbook()
+    for cell in book["data"]["D"][3:]:
+        cell.value = str(cell.value).replace(".", ",")
+    book.save(tmp_path / "in.xlsx")
+    np.testing.assert_array_equal(io.read(tmp_path / "in.xlsx").data[:][:, 1:], SIGNALS)
+
+
 def test_a_sheet_written_as_text_keeps_its_other_cells(tmp_path):
     workbook().save(tmp_path / "in.xlsx")
     io.write(tmp_path / "out.csv", doubled(tmp_path / "in.xlsx"))

@@ -25,6 +25,7 @@ ODD_SIGNALS = {
     "spikes": NOISE * (RNG.random(N) < 0.02),
     "bursts": NOISE * (ROWS % 500 < 100),
     "clipped": np.clip(NOISE, -0.3, 0.3),
+    "steep drift": ROWS + 8 * NOISE,
     "drift": np.cumsum(NOISE + 0.3),
 }
 
@@ -86,6 +87,10 @@ def test_a_word_of_bookkeeping_or_of_eeg_does_not_decide_alone(names):
 def test_an_unknown_channel_goes_with_the_electrodes_if_it_shares_their_sources():
     recording = identified([*mixed(N, 4).T, NOISE], ["Fz", "Cz", "Pz", "mastoid", "pupil"], 250)
     assert [channel.type for channel in recording.channels] == ["eeg"] * 4 + ["misc"]
+
+
+def test_a_drifting_temporal_electrode_is_no_clock():
+    assert picked([ROWS + 8 * NOISE, *mixed(N, 2).T], ["EEG.T7", "EEG.T8", "EEG.Cz"]) == [0, 1, 2]
 
 
 def test_offsets_show_unfiltered_eeg_that_has_no_names():

@@ -51,6 +51,7 @@ SPELLINGS = {
     "aligned": ['Fz "µ left" Cz', *rows(" ", lambda value: f"{value:14.4f}", None)],
     "aligned decimal commas": ['Fz "µ left" Cz', *rows("  ", with_comma, None)],
     "aligned names with blanks": ["Fz   µ left   Cz", *rows("  ", names=None)],
+    "dashes for units": [rows()[0], "-,-,-", *rows()[1:]],
     "header repeated": [*rows()[:9], rows()[0], *rows()[9:]],
 }
 
@@ -89,6 +90,11 @@ def test_a_short_row_is_a_gap_and_a_long_one_is_refused(tmp_path):
     np.testing.assert_array_equal(short.data[:], np.insert(VALUES, 2, np.nan, axis=0))
     with pytest.raises(ValueError, match="row 4 has 4 cells"):
         read(tmp_path, [*rows()[:3], "1,2,3,4", *rows()[3:]])
+
+
+def test_two_decimal_marks_are_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"row 2, column 2 holds '1,5'"):
+        read(tmp_path, ["a;b;c", *["0.25;1,5;2"] * 20])
 
 
 def test_a_quote_that_is_never_closed_is_refused(tmp_path):

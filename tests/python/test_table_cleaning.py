@@ -72,6 +72,14 @@ def test_unfiltered_eeg_is_fitted_on_a_high_passed_copy(cli):
     assert after < before / 2
 
 
+def test_no_header_and_a_first_row_of_zeros(cli):
+    zeros = ",".join(["0.0"] * 12)
+    table = Table.of([*BOARD, zeros], board_columns(), unfiltered(N, 4), ", ", "\r\n")
+    summary, _ = cleaned_table(cli, table, "in.txt")
+    assert facts(summary) == (["ch1", "ch2", "ch3", "ch4"], 200, 1)
+    assert summary["n_samples"] == N + 1
+
+
 def test_a_class_column(cli):
     names = ["Fp1", "Fp2", "F3", "F4", "C3", "C4"]
     columns = [*[None] * 6, ROWS // 400 % 2]
@@ -80,7 +88,7 @@ def test_a_class_column(cli):
 
 
 def test_a_clock_that_jitters_and_steps_back(cli):
-    lateness = np.random.default_rng(0).normal(0, 2e-4, N) + ROWS % 500 * 1e-5
+    lateness = np.repeat(np.random.default_rng(0).normal(0, 0.007, N), 12)[:N]
     columns = [spelled(52000 + ROWS / 256 + lateness, "{:.3f}"), *[None] * 4, [0] * N]
     table = Table.of(["timestamps,TP9,AF7,AF8,TP10,Marker0"], columns, mixed(N, 4))
     assert facts(cleaned_table(cli, table)[0]) == (["TP9", "AF7", "AF8", "TP10"], 256, 1)
@@ -98,6 +106,17 @@ def test_a_row_of_units(cli, header, units):
     table = Table.of(header, [SECONDS, *[None] * 3], mixed(N, 3))
     assert facts(cleaned_table(cli, table)[0]) == (LEADS, 500, 0)
     assert [channel.unit for channel in io.read("in.csv").channels[1:]] == units
+
+
+def test_missing_cells_are_gaps_and_stay(cli):
+    table = Table.of(["time (s),lead1,lead2,lead3"], [SECONDS, *[None] * 3], mixed(N, 3))
+    lines = table.template.split("\n")
+    lines[701:713] = [f"{stamp},9000.5,-,3.51" for stamp in SECONDS[700:712]]
+    table = Table("\n".join(lines), np.delete(table.signals, slice(700, 712), axis=0))
+    summary, _ = cleaned_table(cli, table)
+    assert facts(summary) == (LEADS, 500, 0)
+    assert unbraid.Model.load("out/model.npz").left_out_.tolist() == [[700, 712]]
+    assert "12 samples" in cli.text("separate", "in.csv", "-o", "out", *QUICK)
 
 
 def labels(*some):

@@ -7,7 +7,7 @@ import io
 import math
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -20,12 +20,14 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
 from unbraid import _core
 from unbraid.io import layout
 from unbraid.io.formats import ending_of
+from unbraid.io.formats.table import spelling
 from unbraid.io.formats.table.copying import Table
 from unbraid.io.formats.table.reader import read_text
 from unbraid.io.formats.table.text import Text
 from unbraid.io.recording import Original, ReadOptions, Recording, listing
 
 EDITED = (".xlsx", ".xlsm")
+TYPED_ROWS = 1000
 ROW_OR_CELL = re.compile(
     rb"<(?P<prefix>(?:\w+:)?)(?:row\b(?P<row>[^>]*)>"
     rb"|c\b(?P<cell>[^>]*?)(?:/>|>(?P<content>.*?)</(?P=prefix)c>))",
@@ -46,17 +48,28 @@ def read(path: Path, options: ReadOptions) -> Recording:
             )
     except PasswordError:
         raise ValueError("it is protected by a password; save it without one") from None
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [int(cell) if type(cell) is float and cell % 1 == 0 else cell for cell in row]
-        for row in grid
-    )
-    recording = read_text(path, Text(text.getvalue().encode()), ",", options)
+    typed = [cell for row in grid[:TYPED_ROWS] for cell in row if isinstance(cell, str)]
+    numbers = [cell for cell in typed if "," in cell and spelling.is_number(cell)]
+    decimal = options.decimal or spelling.decimal_mark([numbers], ",") or "."
+    recording = read_text(path, _as_text(grid, decimal), ",", replace(options, decimal=decimal))
     assert isinstance(recording.original, Table)
     notes = [f"Read the sheet {name} (--variable names another)."] * is_chosen
     return replace(
         recording, notes=[*notes, *recording.notes], original=Sheet(path, name, recording.original)
     )
+
+
+def _as_text(grid: Sequence[Sequence[object]], decimal: str) -> Text:
+    """Numbers get the mark of those that were typed as text."""
+
+    def spelled(number: float) -> str:
+        return repr(number).removesuffix(".0").replace(".", decimal)
+
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [spelled(cell) if isinstance(cell, float) else cell for cell in row] for row in grid
+    )
+    return Text(text.getvalue().encode())
 
 
 def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> tuple[str, bool]:

@@ -155,7 +155,7 @@ class _Evidence:
 
     def _without_idle_ports(self, signals: list[int]) -> list[int]:
         """Where O1, O2, I1 and I2 all stand still, they are a board's ports and no electrodes."""
-        called = [k for k in signals if names.ELECTRODE.fullmatch(self.channels[k].name.lower())]
+        called = [k for k in signals if names.ELECTRODE.fullmatch(self.channels[k].name)]
         if not all(self.values[k].is_state for k in called):
             return signals
         self.kinds |= dict.fromkeys(called, "label")

@@ -50,7 +50,7 @@ def sample_rate(stamps: Array, unit: float | None) -> float | None:
     unit = unit or unix_unit(np.nanmax(stamps)) or (1.0 if large < 1 - 1e-6 else None)
     if unit is None:
         return None
-    steps = steps[(steps > -JUMP * large) & (steps < max(JUMP * large, LONGEST_BURST / unit))]
+    steps = steps[np.abs(steps) < max(JUMP * large, LONGEST_BURST / unit)]
     even = even_steps(steps)
     is_exact = even.mean() > MOST and steps.min() > 0 and steps[even].sum() > steps.sum() / 2
     steps = steps[even] if is_exact else steps  # Its other steps are rows that were lost.

@@ -45,7 +45,9 @@ SECONDS_IN = {
 SIGNAL_WORD = re.compile(
     r"ch|chan(nel)?|lead|electrode|sig(nal)?|source|ic|mic|sensor|[hv]?eog|e[xecmk]g"
 )
-ELECTRODE = re.compile(r"(?<![a-z\d])(fp|af|f[ct]?|cp?|tp?|po?|o|i)(z|[1-9]|10)h?(?![a-z\d])")
+ELECTRODE = re.compile(
+    r"(?<![a-z\d])(fp|af|f[ct]?|cp?|tp?|po?|o|i)(z|[1-9]|10)h?(?![a-z\d])", re.IGNORECASE
+)
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 
 
@@ -56,7 +58,7 @@ def words(name: str) -> list[str]:
 
 def kinds(name: str, unit: str = "") -> list[str]:
     """The kinds of bookkeeping that the channel may be, the likeliest first."""
-    found = words(ELECTRODE.sub("", name.lower()) if len(name) < 4 else name)
+    found = words(ELECTRODE.sub(" ", name))  # The T of T7 is no time.
     found += [name.lower().replace(" ", "").replace("_", "")]
     named = [kind for kind, word in KIND_PATTERNS.items() if any(map(word.fullmatch, found))]
     by_unit = "time" if unit.casefold() in SECONDS_IN else UNIT_KINDS.get(unit.casefold())
@@ -72,7 +74,7 @@ def stated_type(name: str) -> str | None:
 
 
 def is_signal(name: str) -> bool:
-    return bool(ELECTRODE.search(name.lower())) or any(map(SIGNAL_WORD.fullmatch, words(name)))
+    return bool(ELECTRODE.search(name)) or any(map(SIGNAL_WORD.fullmatch, words(name)))
 
 
 def is_voltage(unit: str) -> bool:

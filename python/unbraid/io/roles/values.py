@@ -18,6 +18,10 @@ STEPWISE = 0.05
 FEW_LEVELS = 32
 MOSTLY_RISING = 0.7
 """Even a counter that wraps at 4 rises in more of its steps."""
+STEADILY_RISING = 0.9
+"""A clock that jitters does, and an electrode that drifts does not."""
+CREEPING = 0.01
+"""A coarse signal changes its level at more than this share of its samples."""
 ELECTRODE_OFFSET, OFFSET_TO_SPREAD = 1000, 5
 """Electrodes stand millivolts apart. In microvolts that is thousands, and far above the EEG."""
 SHARED, UNSHARED = 0.3, 0.03
@@ -80,8 +84,10 @@ class Behaviour:
             # Whole milliseconds wrap; a fraction that falls far is a sawtooth.
             return self.is_whole or self.steps.min() > -np.ptp(self.levels) / 2
         first = self.stretches[0][np.isfinite(self.stretches[0])]
-        line = np.linspace(first[0], first[-1], len(first)) if len(first) else first
-        return len(first) > FEW_LEVELS and np.abs(first - line).max() < np.ptp(first) / 20
+        if self.rising < STEADILY_RISING or len(first) < FEW_LEVELS:
+            return False
+        line = np.linspace(first[0], first[-1], len(first))
+        return bool(np.abs(first - line).max() < np.ptp(first) / 20)
 
     @property
     def is_discrete(self) -> bool:
@@ -108,6 +114,7 @@ class Behaviour:
         adjacent = np.mean(spacings == 1)
         is_paced = np.sort(np.bincount(spacings))[-2:].sum() > clocks.MOST * len(spacings)
         creeps = np.mean(np.abs(self.changes) < 1.5 * np.diff(self.levels).min()) > clocks.MOST
+        creeps &= self.activity > CREEPING
         return not creeps and (adjacent < self.activity / 2 or (is_paced and adjacent < LIVELY))
 
     @property

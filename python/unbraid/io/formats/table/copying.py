@@ -61,7 +61,8 @@ class Table(Original):
             before, after = before[:].T, after[:].T
         for piece in self.text.pieces(self.form.delimiter):
             rows = np.arange(max(piece.first, len(self.form.above)), piece.first + len(piece))
-            rows = np.setdiff1d(rows, skipped, assume_unique=True) - piece.first
+            low, high = np.searchsorted(skipped, [piece.first, piece.first + len(piece)])
+            rows = np.setdiff1d(rows, skipped[low:high], assume_unique=True) - piece.first
             part = slice(done, done := done + len(rows))
             old, new = before[part], after[part]
             if len(old) < len(rows):

@@ -87,7 +87,8 @@ def _is_numbers(line: str, delimiter: str, filled: list[int]) -> bool | None:
     words = sum(map(is_word, present))
     if not any(present) or (words and COMMENT.match(line)):
         return None
-    if len(present) < len(filled) or words > sum(map(is_number, present)):
+    is_unitless = set(present) == {"-"}
+    if len(present) < len(filled) or is_unitless or words > sum(map(is_number, present)):
         return False
     if filled[0] > 0 or is_number(row[0]) or (row[0] and row[0] in MISSING):
         return True

@@ -32,7 +32,7 @@ RATES = [
 """The plainest statement first."""
 NOT_THE_RATE = re.compile(r"(heart|pulse|baud|bit|frame|refresh)\W?$|notch|filter|pass|mains|line")
 COUNT = re.compile(
-    rf"(?:(?:number of|n|num|no\.? of)[\s_]?)?(?:channels?|chan)(?:[\s_]?count)?\s*[:=,;\t]{_IS}"
+    rf"(?:channels|chan|channel[\s_]?count)\s*[:=,;\t]{_IS}"
     r"(\d+)[\s,;]*$|(\d+) channels",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -77,7 +77,7 @@ def read(form: Form) -> Heading:
     common = common if _is_measure(common) else ""
     stated_units = [_without_key(unit).strip("()[]") for unit in unit_row or ()]
     found = [
-        unit or _unit_in(name)
+        unit.strip("-") or _unit_in(name)
         for name, unit in zip(names or [""] * width, _padded(stated_units, width), strict=False)
     ]
     count = next((int(a or b) for a, b in COUNT.findall(preamble)), None)

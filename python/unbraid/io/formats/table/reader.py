@@ -116,6 +116,10 @@ def _has_a_row_a_channel(
 def _by_columns(parser: Parser, pieces: chain[Piece], table: Table, heading: Heading) -> Recording:
     data = rows.collected(parser.blocks(pieces))
     kept = np.flatnonzero(parser.n_numbers > parser.n_words).tolist()
+    for c, (row, cell) in parser.first_word.items():
+        is_lost = parser.columns.index(c) not in kept
+        if is_lost and c in parser.form.filled and spelling.is_number(cell):
+            raise _unreadable(row, c, "", cell)  # Numbers with the other decimal mark.
     if not kept:
         raise ValueError("it has no row of numbers")
     columns = [parser.columns[k] for k in kept]

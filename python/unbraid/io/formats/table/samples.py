@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -25,7 +26,7 @@ class Parser:
     decimal: str | None
     kind: type[complex] | type[float]
     n_samples: int = 0
-    skipped: list[int] = field(default_factory=list)
+    skipped: array[int] = field(default_factory=lambda: array("q"))
     """The rows below the heading that hold no sample."""
     n_remarks: int = 0
     """How many of those are neither empty, nor comments, nor the heading again."""
@@ -39,7 +40,7 @@ class Parser:
         self.n_words = np.zeros(len(self.columns), int)
         self.sums = np.zeros(len(self.columns), self.kind)
         starts = (cells(line, self.form.delimiter)[:1] for line in self.form.above)
-        self._heading_starts = {start[0] for start in starts if start}
+        self._heading_starts = {row[0] for row in starts if row and not COMMENT.fullmatch(row[0])}
 
     def blocks(self, pieces: Iterable[Piece]) -> Iterator[Array]:
         for piece in pieces:

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -20,6 +21,7 @@ BLANKS = " "
 ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
 """A table has too few letters to choose among all encodings. The last one takes any bytes."""
 ENCODING_BYTES = 1 << 16
+HEAD_LETTERS = 1 << 18
 NOT_ASCII = bytes(range(128, 256))
 CONTROL = re.compile("[\0-\x08\x0e-\x19]")
 ANY_BYTES = "surrogateescape"
@@ -82,7 +84,8 @@ class Text:
 
     def head(self) -> bytes:
         with self._open() as file:
-            return file.read(BLOCK_BYTES).encode(errors=ANY_BYTES)
+            parts = [file.read(HEAD_LETTERS), *islice(file, LEAST_ROWS)]
+        return "".join(parts).encode(errors=ANY_BYTES)
 
     def pieces(self, delimiter: str) -> Iterator[Piece]:
         rest, first, is_all = b"", 0, False
