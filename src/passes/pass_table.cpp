@@ -9,7 +9,7 @@ namespace unbraid {
 extern const PassKind kAutocovariancePass, kBandMomentPass, kChangePass, kCompanionMomentPass,
     kCovariancePass, kCubeMomentPass, kExpansionGradientPass, kExpansionMomentPass,
     kFourthMomentPass, kHistogramPass, kInnovationScorePass, kLaggedCovariancePass, kLoudnessPass,
-    kOneUnitPass, kScorePass, kScoreProductsPass, kWeightedMomentPass;
+    kOneUnitPass, kScoreCovariancePass, kScorePass, kScoreProductsPass, kWeightedMomentPass;
 
 std::unique_ptr<Pass> read_pass(ByteReader& bytes, Index rows) {
   const auto name = bytes.take<std::string>();
@@ -17,7 +17,8 @@ std::unique_ptr<Pass> read_pass(ByteReader& bytes, Index rows) {
        {&kAutocovariancePass, &kBandMomentPass, &kChangePass, &kCompanionMomentPass,
         &kCovariancePass, &kCubeMomentPass, &kExpansionGradientPass, &kExpansionMomentPass,
         &kFourthMomentPass, &kHistogramPass, &kInnovationScorePass, &kLaggedCovariancePass,
-        &kLoudnessPass, &kOneUnitPass, &kScorePass, &kScoreProductsPass, &kWeightedMomentPass}) {
+        &kLoudnessPass, &kOneUnitPass, &kScoreCovariancePass, &kScorePass, &kScoreProductsPass,
+        &kWeightedMomentPass}) {
     if (kind->name == name) return kind->read(bytes, rows);
   }
   throw std::logic_error("unknown pass " + name);

@@ -47,3 +47,17 @@ def test_slow_events_that_overlap_by_chance_are_no_leak():
         X, mixing = recorded(sources, 1e-4, seed)
         scores.append(msir(unbraid.fit(X).components_ @ mixing))
     assert np.median(scores) > 50
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_correlated_noise_leaves_no_bias(is_complex):
+    # Noise of covariance N between the outputs biases a plain likelihood by N, which is 40 dB here.
+    scores = []
+    for seed in range(5):
+        rng = default_rng([seed, 1])
+        mixing = np.linalg.qr(rng.normal(size=(4, 4)))[0] * [0.5, 1, 1, 2]
+        mixing = mixing @ np.linalg.qr(rng.normal(size=(4, 4)))[0]
+        noise = rng.normal(size=(20_000, 4, 2)) @ ([0.07, 0.07j] if is_complex else [0.1, 0])
+        X = events(seed, 0.03, is_complex) @ mixing.T + noise
+        scores.append(msir(unbraid.fit(X, method="adaptive").components_ @ mixing))
+    assert np.mean(scores) > 45

@@ -7,11 +7,10 @@
 
 #include <limits>
 #include <numeric>
-#include <optional>
 
 #include "independence/pair_search.hpp"
+#include "methods/adaptive/sensor_noise.hpp"
 #include "methods/adaptive/source_models.hpp"
-#include "methods/adaptive/sparse_sources.hpp"
 #include "methods/likelihood.hpp"
 #include "methods/sample_ladder.hpp"
 #include "methods/start.hpp"
@@ -35,12 +34,9 @@ constexpr double kLong = 8;
 template <class Scalar>
 class AdaptiveFit {
  public:
-  /// The sources in `broad`, by their row of the start, get the convex ψ = y + tanh y in place of
-  /// a fitted score, and no pair search.
-  AdaptiveFit(const Problem<Scalar>& problem, std::vector<Index> broad)
+  explicit AdaptiveFit(const Problem<Scalar>& problem)
       : n_(problem.samples.n_signals()),
         seed_(problem.options.random_state),
-        broad_(std::move(broad)),
         ladder_(problem.samples, fewest_samples(n_), seed_),
         has_start_(problem.start.size() > 0),
         start_(has_start_ ? problem.start : higher_order_start<Scalar>(ladder_.rung(), seed_)),
@@ -52,12 +48,6 @@ class AdaptiveFit {
                  .memory = 20,
                  .floor = 0.03,
                  .curvature_period = kMostStepsPerRound + 1}) {}
-
-  /// The start, if two of its outputs are sparse. Call it before `run`.
-  [[nodiscard]] std::optional<Matrix<Scalar>> sparse_start() const {
-    if (!has_sparse_pair<Scalar>(ladder_.rung().projected(start_), seed_)) return std::nullopt;
-    return start_;
-  }
 
   Solution<Scalar> run(int max_iter, double tol) {
     if (!has_start_) solver_.move_to(multiply(search(start_), start_));
@@ -89,11 +79,10 @@ class AdaptiveFit {
     for (Index r = 0; r < kParts * n_; ++r) {
       if (!scores[r].grid.radial) scores[r].grid.centre -= offsets[r];
     }
-    for (const Index i : broad_) std::fill_n(&scores[kParts * i], kParts, Score{.linear = 1});
 
     const Matrix<Scalar> w = point.leftCols(n_);
-    const ScoreMoments moments =
-        score_moments(ladder_.for_pass().projected(w), scores, with_curvature);
+    ScoreMoments moments = score_moments(ladder_.for_pass().projected(w), scores, with_curvature);
+    sensor_noise_.discount(moments, on_rows(w));
     Evaluation<Scalar> found = likelihood(moments, w);
     found.gradient.conservativeResize(n_, n_ + 1);
     found.gradient.col(n_) = by_channel<Scalar>(moments.score) / kParts;
@@ -110,10 +99,16 @@ class AdaptiveFit {
     if constexpr (kIsComplex<Scalar>) {
       return aligning_phases(ladder_.rung().projected(w), seed_).asDiagonal();
     } else {
+      const Samples y = ladder_.rung().projected(w);
+      Eigen::MatrixXd turn = search_pairs(y, kSearchSamples, seed_);
+      if (turn.isIdentity()) return turn;
+      // In a peaked source the search sees only the noise.
+      SourceModels models(n_, false);
+      models.refit(y, true);
       std::vector<Index> rows(n_);
       std::ranges::iota(rows, 0);
-      std::erase_if(rows, [&](Index i) { return std::ranges::binary_search(broad_, i); });
-      Eigen::MatrixXd turn = Eigen::MatrixXd::Identity(n_, n_);
+      if (std::erase_if(rows, [&](Index i) { return models.is_peaked(i); }) == 0) return turn;
+      turn.setIdentity();
       if (rows.size() < 2) return turn;
       const Eigen::MatrixXd searched = w(rows, Eigen::placeholders::all);
       turn(rows, rows) = search_pairs(ladder_.rung().projected(searched), kSearchSamples, seed_);
@@ -141,15 +136,23 @@ class AdaptiveFit {
     return gain < 2 * foreseen_gain_ && solver_.expected_gain() < 0.03 * gain;
   }
 
+  /// Fits the densities and the noise to the present outputs. Returns the description length.
+  double refit(bool blurred) {
+    const Matrix<Scalar> w = solver_.unmixing();
+    const double entropy = models_.refit(ladder_.for_pass().projected(w), blurred);
+    if (blurred) models_.stiffen_tails();
+    // A long recording's subsample has measured the noise well enough.
+    if (foreseen_gain_ == 0) sensor_noise_ = {ladder_.rung(), on_rows(w), models_};
+    return entropy - log_abs_det(w) - sensor_noise_.saving();
+  }
+
   /// Rounds on the present rung, until one gains less than `tol` times the noise.
   StopReason descend(int last_iteration, double tol, bool blurred = false) {
     const double noise = this->noise();
     double best = std::numeric_limits<double>::infinity();
     int stalls = 0;
     for (int round = 0; summary_.n_iter() < last_iteration; ++round) {
-      const double entropy =
-          models_.refit(ladder_.for_pass().projected(solver_.unmixing()), blurred) -
-          log_abs_det(solver_.unmixing());
+      const double entropy = refit(blurred);
       solver_.zero_parameters();
       solver_.refresh();
       const double first_loss = solver_.loss();
@@ -179,11 +182,11 @@ class AdaptiveFit {
 
   Index n_;
   std::uint64_t seed_;
-  std::vector<Index> broad_;
   SampleLadder ladder_;
   bool has_start_;
   Matrix<Scalar> start_;
   SourceModels models_;
+  SensorNoise sensor_noise_;
   RelativeLbfgs<Scalar> solver_;
   FitSummary summary_;
   double foreseen_gain_ = 0;
@@ -195,15 +198,7 @@ template <class Scalar>
 Solution<Scalar> adaptive(const Problem<Scalar>& problem) {
   const int max_iter = problem.options.max_iter.value_or(kDefaultMaxIter);
   const double tol = problem.options.tol.value_or(kDefaultTol);
-  std::optional<AdaptiveFit<Scalar>> fit(std::in_place, problem, std::vector<Index>{});
-  const auto start = fit->sparse_start();
-  Solution<Scalar> sharp = fit->run(max_iter, tol);
-  if (!start) return sharp;
-  const std::vector<Index> broad =
-      sources_to_broaden(problem.samples, *start, sharp.unmixing, problem.options.random_state);
-  if (broad.empty()) return sharp;
-  // In place of the first, whose cache would double the memory.
-  return fit.emplace(problem, broad).run(max_iter, tol);
+  return AdaptiveFit<Scalar>(problem).run(max_iter, tol);
 }
 
 template Solution<double> adaptive(const Problem<double>&);

@@ -26,6 +26,27 @@ BinGrid fitting_grid(const BinGrid& grid, std::span<const double> counts) {
   return {(low + high) / 2, 2 / spread, grid.radial};
 }
 
+/// Each bin's width, or on a radial grid its area over π.
+Eigen::ArrayXd bin_sizes(const BinGrid& grid) {
+  Eigen::ArrayXd edges(kBins + 1);
+  for (int bin = 0; bin <= kBins; ++bin) edges(bin) = grid.edge(bin);
+  if (grid.radial) edges = edges.max(0).square();
+  return edges.tail(kBins) - edges.head(kBins);
+}
+
+/// A running sum over the bins, twice.
+Eigen::ArrayXd smoothed(Eigen::ArrayXd values) {
+  constexpr int kReach = 10;
+  Eigen::ArrayXd below = Eigen::ArrayXd::Zero(kBins + 1);
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    std::partial_sum(values.begin(), values.end(), below.begin() + 1);
+    for (int bin = 0; bin < kBins; ++bin) {
+      values(bin) = below(std::min(bin + kReach + 1, kBins)) - below(std::max(bin - kReach, 0));
+    }
+  }
+  return values;
+}
+
 std::vector<FittedDensity> fit_each(const std::vector<HistogramRequest>& requests,
                                     const Eigen::MatrixXd& counts, const Execution& execution) {
   std::vector<FittedDensity> fitted(requests.size());
@@ -55,24 +76,18 @@ std::vector<FittedDensity> fit_densities(const Samples& samples,
 
 std::vector<FittedDensity> fit_blurred_densities(const Samples& samples,
                                                  const std::vector<HistogramRequest>& requests) {
-  // Bins change width, so it is the density that is averaged: by a running mean, twice.
-  Eigen::ArrayXd widths(kBins);
-  for (int bin = 0; bin < kBins; ++bin) widths(bin) = BinGrid{}.edge(bin + 1) - BinGrid{}.edge(bin);
   Eigen::MatrixXd counts = histograms(samples, requests);
-  constexpr int kReach = 10;
-  Eigen::ArrayXd below(kBins + 1);
-  for (auto column : counts.colwise()) {
-    column.array() /= widths;
-    for (int repeat = 0; repeat < 2; ++repeat) {
-      below(0) = 0;
-      std::partial_sum(column.begin(), column.end(), below.begin() + 1);
-      for (int bin = 0; bin < kBins; ++bin) {
-        column(bin) =
-            (below(std::min(bin + kReach + 1, kBins)) - below(std::max(bin - kReach, 0))) /
-            (2 * kReach + 1);
-      }
+  // Bins differ in size, so each one's samples are shared out by its neighbours' sizes.
+  Eigen::ArrayXd sizes;
+  Eigen::ArrayXd shares;
+  for (Index k = 0; k < counts.cols(); ++k) {
+    const BinGrid& grid = requests[k].grid;
+    // All plain grids have the same proportions.
+    if (k == 0 || grid.radial || requests[k - 1].grid.radial) {
+      sizes = bin_sizes(grid);
+      shares = (smoothed(sizes) + 1e-300).inverse();
     }
-    column.array() *= widths;
+    counts.col(k) = sizes * smoothed(counts.col(k).array() * shares);
   }
   return fit_each(requests, counts, samples.execution());
 }

@@ -1,5 +1,8 @@
 #include "methods/adaptive/source_models.hpp"
 
+#include <cmath>
+#include <numbers>
+
 #include "numeric/aligning_turn.hpp"
 
 namespace unbraid {
@@ -22,20 +25,56 @@ double SourceModels::refit(const Samples& sources, bool blurred) {
   std::vector<FittedDensity> fitted =
       blurred ? fit_blurred_densities(sources, plain_requests_) : fit_densities(sources, requests_);
   scores_.clear();
-  double entropy = 0;
-  for (std::size_t k = 0; k < fitted.size(); k += is_complex_ ? 3 : 1) {
+  bulks_.clear();
+  const auto choose = [&](Index k) {
+    scores_.push_back(std::move(fitted[k].score));
+    bulks_.emplace_back(fitted[k].low, fitted[k].high);
+  };
+  Eigen::VectorXd entropies(sources.n_signals());
+  for (Index i = 0; i < entropies.size(); ++i) {
     if (!is_complex_) {
-      entropy += fitted[k].entropy;
-      scores_.push_back(std::move(fitted[k].score));
+      entropies(i) = fitted[i].entropy;
+      choose(i);
       continue;
     }
+    const Index k = 3 * i;
     const double by_parts = fitted[k].entropy + fitted[k + 1].entropy;
     const bool radial = fitted[k + 2].entropy < by_parts;
-    entropy += std::min(by_parts, fitted[k + 2].entropy) / 2;
-    scores_.push_back(std::move(fitted[radial ? k + 2 : k].score));
-    scores_.push_back(std::move(fitted[k + 1].score));
+    entropies(i) = std::min(by_parts, fitted[k + 2].entropy) / 2;
+    choose(radial ? k + 2 : k);
+    choose(k + 1);
   }
-  return entropy;
+  const double variance = is_complex_ ? 0.5 : 1;
+  negentropies_ =
+      std::log(2 * std::numbers::pi * std::numbers::e * variance) / 2 - entropies.array();
+  return entropies.sum();
+}
+
+std::vector<Index> SourceModels::rows_sharper_than(double bits) const {
+  std::vector<Index> rows;
+  for (Index r = 0; r < std::ssize(scores_); ++r) {
+    if (negentropies_(is_complex_ ? r / 2 : r) > bits * std::numbers::ln2) rows.push_back(r);
+  }
+  return rows;
+}
+
+bool SourceModels::is_peaked(Index source) const {
+  constexpr double kGaussianBulk = 3.07;
+  return bulks_[source].second - bulks_[source].first < kGaussianBulk / 2;
+}
+
+void SourceModels::stiffen_tails() {
+  for (const Index r : rows_sharper_than(kSharpBits)) {
+    Score& score = scores_[r];
+    std::vector<double>& psi = score.values;
+    const auto place = [&](std::size_t k) { return score.grid.edge(score.knots[k]); };
+    for (std::size_t k = 1; k < psi.size(); ++k) {
+      if (place(k) > bulks_[r].second) psi[k] = std::max(psi[k], psi[k - 1]);
+    }
+    for (std::size_t k = psi.size() - 1; k-- > 0 && !score.grid.radial;) {
+      if (place(k) < bulks_[r].first) psi[k] = std::min(psi[k], psi[k + 1]);
+    }
+  }
 }
 
 Vector<Complex> aligning_phases(const Samples& sources, std::uint64_t seed) {

@@ -188,7 +188,10 @@ std::vector<double> cumulative(std::span<const double> counts) {
 }
 
 FittedDensity fit_density(const BinGrid& grid, std::span<const double> counts) {
-  const std::vector<double> below = cumulative(with_skirts(counts));
+  std::vector<double> raised = with_skirts(counts);
+  // A skirt that reached past a radius of 0 would be a spike there.
+  for (int bin = 0; grid.radial && grid.edge(bin) < 0; ++bin) raised[bin] = counts[bin];
+  const std::vector<double> below = cumulative(raised);
   std::vector<int> knots = place_knots(grid, below);
   SplineFit fit(grid, knots, below);
 
@@ -203,11 +206,17 @@ FittedDensity fit_density(const BinGrid& grid, std::span<const double> counts) {
   const double least_slope = 4 / (grid.edge(knots.back()) - grid.edge(knots.front()));
   if (!grid.radial) values.front() = std::min(values.front(), -least_slope);
   values.back() = std::max(values.back(), least_slope);
+  const auto quantile = [&](double share) {
+    const auto above = std::ranges::upper_bound(below, share * below.back());
+    return grid.edge(static_cast<int>(above - below.begin()) - 1);
+  };
   return {{.shape = ScoreShape::table,
            .grid = grid,
            .knots = std::move(knots),
            .values = std::move(values)},
-          fit.entropy(below.back())};
+          fit.entropy(below.back()),
+          quantile(1.0 / 16),
+          quantile(15.0 / 16)};
 }
 
 }  // namespace unbraid

@@ -12,6 +12,8 @@ struct FittedDensity {
   Score score;
   /// −E[log p] in nats, plus the fit's optimism, so that it compares fairly between models.
   double entropy = 0;
+  /// A sixteenth of the samples lies under `low`, and as many over `high`.
+  double low = 0, high = 0;
 };
 
 /// `counts` has kernels::kBins entries. For a radial grid, p is a density in the plane.
