@@ -46,8 +46,8 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The numerical rank, a count, a share of variance, or the sources above the noise floor.
         With constraints, the dimension of the space searched.
     method : str
-        "adaptive", "nlexp", "jade", "jade-ae", "fastica", "infomax", "sobi" or "temporal".
-        "auto" is "adaptive", or "jade-ae" when there are constraints.
+        "unified", "adaptive", "nlexp", "jade", "jade-ae", "fastica", "infomax", "sobi" or
+        "temporal". "auto" is "unified", or "jade-ae" when there are constraints.
     constraints : list or None
         One component an entry: something from `unbraid.constraints`, or None for any source.
     max_iter, tol : int, float or None

@@ -13,6 +13,7 @@
 #include "methods/nlexp.hpp"
 #include "methods/sobi.hpp"
 #include "methods/temporal/temporal.hpp"
+#include "methods/unified/unified.hpp"
 #include "numeric/require.hpp"
 
 namespace unbraid {
@@ -30,6 +31,7 @@ struct Entry {
 
 constexpr Entry kMethods[] = {
     {Method::automatic, "auto", "", nullptr, nullptr},
+    {Method::unified, "unified", "density", unified<double>, unified<Complex>},
     {Method::adaptive, "adaptive", "density", adaptive<double>, adaptive<Complex>},
     {Method::nlexp, "nlexp", "expansions", nlexp, nullptr},
     {Method::fastica, "fastica", "fixed density", fastica<double>, fastica<Complex>},
@@ -71,7 +73,7 @@ Method parse_method(std::string_view name) {
 
 Method chosen_method(const Options& options) {
   if (options.method != Method::automatic) return options.method;
-  return options.constraints.empty() ? Method::adaptive : Method::jade_ae;
+  return options.constraints.empty() ? Method::unified : Method::jade_ae;
 }
 
 std::string_view to_string(StopReason reason) {

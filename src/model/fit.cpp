@@ -1,11 +1,11 @@
-// A fit: validate, choose the method, and run it on the samples that suit it.
+// A fit: validate, screen the samples, run the method on them, and describe the result.
 #include <unbraid/model.hpp>
 
 #include "methods/method.hpp"
-#include "model/guarded_fit.hpp"
 #include "model/separate.hpp"
 #include "model/validate.hpp"
 #include "model/weighting.hpp"
+#include "screening/screening.hpp"
 #include "whitening/data_checks.hpp"
 #include "whitening/signal_space.hpp"
 
@@ -13,19 +13,25 @@ namespace unbraid {
 
 template <class Scalar>
 BasicModel<Scalar> fit(const BasicSampleSource<Scalar>& recording, const Options& given) {
-  const SharedStream samples = validated(recording, given);
-  const SampleStream& x = *samples;
+  const SharedStream x = validated(recording, given);
   const Options options = without_weightless(given);
   Execution execution(options.n_threads, options.progress);
   execution.begin("whitening");
   const Method method = chosen_method(options);
-  const bool fits_densities = method == Method::adaptive || method == Method::temporal;
-  BasicModel<Scalar> model = fits_densities && options.whiten
-                                 ? guarded_fit<Scalar>(x, method, options, execution)
-                                 : separate<Scalar>(x, method, options, execution);
+  const bool fits_densities =
+      method == Method::unified || method == Method::adaptive || method == Method::temporal;
+  Screened<Scalar> screened = fits_densities && options.whiten
+                                  ? screen<Scalar>(x, method == Method::unified, options, execution)
+                                  : Screened<Scalar>{x, x};
+  if (!screened.whitening)
+    screened.whitening = whiten<Scalar>(*screened.fitted, options, execution);
+  BasicModel<Scalar> model =
+      separate(*screened.fitted, *screened.whitening, method, options, execution);
+  if (screened.described != screened.fitted)
+    model = restated(model, *screened.described, execution);
   model.method = method;
   model.n_samples = recording.n_samples();
-  if (model.left_out.empty()) model.left_out = missing_spans(x);
+  model.left_out = missing_spans(*screened.fitted);
   return model;
 }
 

@@ -91,9 +91,8 @@ BasicModel<Scalar> assemble(Solution<Scalar> solution, const Whitening<Scalar>& 
 }  // namespace
 
 template <class Scalar>
-BasicModel<Scalar> separate(const SampleStream& x, Method method, const Options& options,
-                            Execution& execution) {
-  const Whitening<Scalar> whitening = whiten<Scalar>(x, options, execution);
+BasicModel<Scalar> separate(const SampleStream& x, const Whitening<Scalar>& whitening,
+                            Method method, const Options& options, Execution& execution) {
   require(std::ssize(options.constraints) <= whitening.forward.rows(), "there are ",
           options.constraints.size(), " constraints, but the space searched has only ",
           whitening.forward.rows(), " components");
@@ -115,8 +114,10 @@ BasicModel<Scalar> restated(BasicModel<Scalar> model, const SampleStream& x, Exe
                           whitening, {});
 }
 
-template Model separate(const SampleStream&, Method, const Options&, Execution&);
-template ComplexModel separate(const SampleStream&, Method, const Options&, Execution&);
+template Model separate(const SampleStream&, const Whitening<double>&, Method, const Options&,
+                        Execution&);
+template ComplexModel separate(const SampleStream&, const Whitening<Complex>&, Method,
+                               const Options&, Execution&);
 template Model restated(Model, const SampleStream&, Execution&);
 template ComplexModel restated(ComplexModel, const SampleStream&, Execution&);
 

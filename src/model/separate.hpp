@@ -1,15 +1,15 @@
-// One run of a method on given samples: whiten, separate, put the components in order.
+// One run of a method on given samples: separate, and put the components in order.
 #pragma once
 
 #include <unbraid/model.hpp>
 
-#include "runtime/execution.hpp"
+#include "whitening/whitening.hpp"
 
 namespace unbraid {
 
 template <class Scalar>
-BasicModel<Scalar> separate(const SampleStream& x, Method method, const Options& options,
-                            Execution& execution);
+BasicModel<Scalar> separate(const SampleStream& x, const Whitening<Scalar>& whitening,
+                            Method method, const Options& options, Execution& execution);
 
 /// The same components, with the mean, the scales, the patterns and the order that `x` gives them.
 template <class Scalar>

@@ -124,7 +124,6 @@ Matrix<Scalar> restart(const BasicSampleSource<Scalar>& x, Options options) {
   const auto turn = random_rotation<Scalar>(white.n_components(), options.random_state);
   white.components = multiply(turn, white.components);
   white.mixing = multiply<Scalar>(white.mixing, turn.adjoint());
-  options.whiten = false;
   options.n_components = NumericalRank{};
   const auto refit = fit(Transformed<Scalar>(white, x, options.n_threads), options);
   return multiply(refit.components, white.components);

@@ -7,18 +7,33 @@ namespace unbraid {
 
 // Each is defined in its own file under sums/.
 extern const PassKind kAutocovariancePass, kBandMomentPass, kChangePass, kCompanionMomentPass,
-    kCovariancePass, kCubeMomentPass, kExpansionGradientPass, kExpansionMomentPass,
-    kFourthMomentPass, kHistogramPass, kInnovationScorePass, kLaggedCovariancePass, kLoudnessPass,
-    kOneUnitPass, kScoreCovariancePass, kScorePass, kScoreProductsPass, kWeightedMomentPass;
+    kCovariancePass, kCubeMomentPass, kExpansionGradientPass, kExpansionMomentPass, kFaintPass,
+    kFourthMomentPass, kFramePass, kHistogramPass, kInnovationScorePass, kLaggedCovariancePass,
+    kLoudnessPass, kOneUnitPass, kScoreCovariancePass, kScorePass, kScoreProductsPass,
+    kWeightedMomentPass;
 
 std::unique_ptr<Pass> read_pass(ByteReader& bytes, Index rows) {
   const auto name = bytes.take<std::string>();
-  for (const PassKind* kind :
-       {&kAutocovariancePass, &kBandMomentPass, &kChangePass, &kCompanionMomentPass,
-        &kCovariancePass, &kCubeMomentPass, &kExpansionGradientPass, &kExpansionMomentPass,
-        &kFourthMomentPass, &kHistogramPass, &kInnovationScorePass, &kLaggedCovariancePass,
-        &kLoudnessPass, &kOneUnitPass, &kScoreCovariancePass, &kScorePass, &kScoreProductsPass,
-        &kWeightedMomentPass}) {
+  for (const PassKind* kind : {&kAutocovariancePass,
+                               &kBandMomentPass,
+                               &kChangePass,
+                               &kCompanionMomentPass,
+                               &kCovariancePass,
+                               &kCubeMomentPass,
+                               &kExpansionGradientPass,
+                               &kExpansionMomentPass,
+                               &kFaintPass,
+                               &kFourthMomentPass,
+                               &kFramePass,
+                               &kHistogramPass,
+                               &kInnovationScorePass,
+                               &kLaggedCovariancePass,
+                               &kLoudnessPass,
+                               &kOneUnitPass,
+                               &kScoreCovariancePass,
+                               &kScorePass,
+                               &kScoreProductsPass,
+                               &kWeightedMomentPass}) {
     if (kind->name == name) return kind->read(bytes, rows);
   }
   throw std::logic_error("unknown pass " + name);

@@ -38,30 +38,28 @@ class Chunked final : public SampleSource {
   SampleBlock x_;
 };
 
-TEST(Cuts, LoudSamplesMatchThePlainWindows) {
-  const Eigen::MatrixXd x = Eigen::MatrixXd::Random(3001, 2);
-  const Loudness loudness{Eigen::Vector2d(0.1, -0.2), Eigen::Vector2d(2, 2.5), 5};
-  const Eigen::ArrayXXd power = (x.rowwise() - loudness.point.transpose()).array().square();
-  Eigen::ArrayXd loud = Eigen::ArrayXd::Ones(x.rows());
-  for (Index t = 4; t < x.rows(); ++t) {
-    const Eigen::ArrayXd energy = power.middleRows(t - 4, 5).colwise().sum();
-    loud(t) = (energy >= loudness.limits.array()).any() ? 1 : 0;
-  }
+TEST(Cuts, LoudnessMatchesThePlainFilterHereAndOnWorkers) {
+  Eigen::MatrixXd x = Eigen::MatrixXd::Random(3001, 4);
+  x.row(699).setConstant(50);
+  x(2000, 1) = 50;
+  const Eigen::ArrayXd power =
+      (x.bottomRows(3000) - 0.5 * x.topRows(3000)).rowwise().squaredNorm() / 4;
   Execution execution(2);
   const auto local = as_source(x);
   const Chunked remote(x);
   for (const SampleStream* source : std::initializer_list<const SampleStream*>{&local, &remote}) {
-    const LoudSamples found = count_loud({*source, execution}, loudness);
-    EXPECT_EQ(found.counts, loud.matrix());
-    EXPECT_NEAR(found.powers(1), (loud * power.col(1)).sum(), 1e-9);
-    EXPECT_NEAR(found.squared_powers(0), (loud * power.col(0).square()).sum(), 1e-9);
-    EXPECT_NEAR(found.squared_total, (loud * power.rowwise().sum().square()).sum(), 1e-9);
+    const Loudness found = loudness_of({*source, execution}, Eigen::Vector2d(1, -0.5), x.rows());
+    EXPECT_EQ(found.counts(0), 0);
+    EXPECT_TRUE(found.power.tail(3000).isApprox(power, 1e-5));
+    // An event in all the signals, and its echo in the filter; but not one in a single signal.
+    EXPECT_EQ(found.far.sum(), 2);
+    EXPECT_EQ(found.far.segment(699, 2).sum(), 2);
+    EXPECT_LT(found.excess(2000), 0);
   }
 }
 
 TEST(Cuts, ChangesAreCountedByCell) {
   constexpr Index kLength = 600'001;
-  ASSERT_EQ(cell_length(kLength), 3);
   Eigen::VectorXd x = Eigen::VectorXd::LinSpaced(kLength, 0, 1);
   x.segment(10, 9).setConstant(7);
   Execution execution(2);
@@ -69,7 +67,9 @@ TEST(Cuts, ChangesAreCountedByCell) {
   Eigen::VectorXd expected = Eigen::VectorXd::Constant(200'001, 3);
   expected.segment(3, 4) << 2, 0, 0, 2;
   expected(200'000) = 1;
-  EXPECT_EQ(count_changes({source, execution}), expected);
+  const auto [cell, counts] = count_changes({source, execution});
+  EXPECT_EQ(cell, 3);
+  EXPECT_EQ(counts.matrix(), expected);
 }
 
 TEST(Cuts, PassesSeeOnlyTheKeptSamplesHereAndOnWorkers) {
@@ -93,6 +93,9 @@ TEST(Cuts, PassesSeeOnlyTheKeptSamplesHereAndOnWorkers) {
     const auto source = abridged(abridged(whole, outer), inner);
     ASSERT_EQ(source->n_samples(), std::ssize(rows));
     const Moments found = moments(Samples(*source, execution).slice(20, 2000), Precision::float64);
+    EXPECT_EQ(timeline_of(*source)->breaks, (std::vector<Index>{100, 116}));
+    EXPECT_EQ(missing_spans(*source),
+              (std::vector<Span>{{0, 3}, {103, 704}, {720, 2900}, {4999, 5000}}));
     EXPECT_TRUE(found.second.isApprox(kept.transpose() * kept / 2000, 1e-12));
   }
 }

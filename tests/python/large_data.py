@@ -5,7 +5,17 @@ from scipy.signal import lfilter
 
 from unbraid.constraints import Band, Pattern, Reference
 
-METHODS = ["adaptive", "nlexp", "jade", "jade-ae", "fastica", "infomax", "sobi", "temporal"]
+METHODS = [
+    "unified",
+    "adaptive",
+    "nlexp",
+    "jade",
+    "jade-ae",
+    "fastica",
+    "infomax",
+    "sobi",
+    "temporal",
+]
 CONSTRAINTS = ["reference", "band", "pattern"]
 
 

@@ -70,7 +70,8 @@ def test_a_gaussian_pair_is_flagged(pole, seed):
 
 def test_gaussian_sources_with_different_spectra_need_a_method_that_uses_time():
     X = mix(datasets.autoregressive([0.9, 0.5, -0.4], 10_000)).X
-    assert diagnosed(X).unidentifiable == [0, 1, 2]
+    assert diagnosed(X, method="adaptive").unidentifiable == [0, 1, 2]
+    assert diagnosed(X).findings == []
     model = unbraid.fit(X, method="sobi")
     assert model.diagnose(X).findings == unbraid.diagnose(model.components_, X).findings == []
 

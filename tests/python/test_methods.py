@@ -71,7 +71,10 @@ def test_adaptive_on_constellations_and_circular_sources():
 def test_adaptive_draws_level_with_amica(data_dir):
     X = datasets.eeg32()
     amica = np.load(data_dir / "eeg/amica/eeglab_data.npy")
-    assert dithered_mir(X, unbraid.fit(X).components_) > dithered_mir(X, amica) - 0.01
+    assert (
+        dithered_mir(X, unbraid.fit(X, method="adaptive").components_)
+        > dithered_mir(X, amica) - 0.01
+    )
 
 
 def test_nlexp_never_fails_on_mixed_densities():

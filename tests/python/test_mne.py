@@ -56,7 +56,7 @@ def test_object_survives_saving_and_mnes_tools(raw, scene, tmp_path):
     np.testing.assert_array_equal(raw.get_data(), before)
     fitted.save(tmp_path / "head-ica.fif")
     ica = mne.preprocessing.read_ica(tmp_path / "head-ica.fif")
-    assert "unbraid-adaptive" in repr(ica)
+    assert "unbraid-unified" in repr(ica)
 
     sources = ica.get_sources(raw).get_data()
     assert_allclose(sources.std(axis=1), 1, rtol=1e-3)

@@ -11,7 +11,17 @@ import unbraid
 from bench.datasets import autoregressive, constellations, large_mixture, mix, named_sources
 from unbraid.metrics import match_sources
 
-METHODS = ["adaptive", "nlexp", "jade", "jade-ae", "fastica", "infomax", "sobi", "temporal"]
+METHODS = [
+    "unified",
+    "adaptive",
+    "nlexp",
+    "jade",
+    "jade-ae",
+    "fastica",
+    "infomax",
+    "sobi",
+    "temporal",
+]
 every_method = pytest.mark.parametrize("method", METHODS)
 may_not_converge = pytest.mark.filterwarnings("ignore::unbraid.ConvergenceWarning")
 

@@ -26,7 +26,9 @@ def gapped():
 def test_whole_weights_are_repeated_rows(method):
     rng = default_rng(0)
     x = datasets.mix(datasets.named_sources(["laplace", "student-5", "exponential"], 3000)).X
-    weights = rng.integers(0, 4, len(x)) * (1 + 3 * (x[:, 0] > 0.3))
+    weights = rng.integers(0, 8, len(x))
+    x[:1000] = x[:1000, ::-1]
+    weights[:1000] = rng.random(1000) < 0.05
     order = rng.permutation(len(x))
     weighted = unbraid.fit(x[order], method=method, sample_weight=weights[order], tol=1e-7)
     repeated = unbraid.fit(np.repeat(x, weights, axis=0), method=method, tol=1e-7)
@@ -34,7 +36,7 @@ def test_whole_weights_are_repeated_rows(method):
     plain = unbraid.fit(x, method=method)
     near, far = (msir(model.components_ @ repeated.mixing_) for model in (weighted, plain))
     # Fitted densities get more knots from more rows.
-    assert near > (far + 5 if method == "adaptive" else max(55, far + 20))
+    assert near > max(far + 10, 25 if method == "adaptive" else 55)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -79,8 +79,8 @@ Method = Annotated[
     str | None,
     option(
         metavar="NAME",
-        help="auto (the default), adaptive, nlexp, jade, jade-ae, fastica, infomax, sobi or "
-        "temporal.",
+        help="auto (the default), unified, adaptive, nlexp, jade, jade-ae, fastica, infomax, "
+        "sobi or temporal.",
     ),
 ]
 Components = Annotated[

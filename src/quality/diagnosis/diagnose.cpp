@@ -4,21 +4,16 @@
 
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
-#include "passes/scalar_rows.hpp"
 #include "quality/diagnosis/dependence.hpp"
 #include "quality/diagnosis/findings.hpp"
+#include "screening/screening.hpp"
 #include "whitening/data_checks.hpp"
-#include "whitening/glitches.hpp"
-#include "whitening/pauses.hpp"
-#include "whitening/silence.hpp"
 #include "whitening/weighed.hpp"
 
 namespace unbraid {
 namespace {
 
 constexpr Index kFewestSamples = 10;
-// High, so that no peak of a source is reported as a glitch.
-constexpr double kFar = 10;
 
 template <class Scalar>
 void validate(const Matrix<Scalar>& unmixing, const SampleStream& x) {
@@ -42,23 +37,11 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& recording, c
   validate(unmixing, x);
   Execution execution(options.n_threads, options.progress);
   execution.begin("diagnosing");
-  const Excerpt heard = without_silence({x, execution});
-  const auto unpaused = without_pauses(heard, on_rows(unmixing));
-  Excerpt judged = unpaused && !unpaused->is_minority ? unpaused->loud : heard;
-  Whitening<Scalar> whitening = whiten<Scalar>(judged.source(), {}, execution);
-  // Glitches can hide some of the rank. Those that fill most outputs can leave float32 no digits
-  // for the other samples.
-  const bool lacks_rank = whitening.rank < unmixing.rows();
-  const Matrix<Scalar> watched =
-      lacks_rank ? whitening.forward : multiply(whitened(unmixing, whitening), whitening.forward);
-  const auto cut = without_glitches(judged, watched, whitening.mean, kFar);
-  const bool is_cut =
-      cut && (lacks_rank || (!cut->alone && 2 * std::ssize(cut->spoiled) > unmixing.rows()));
-  if (is_cut) {
-    judged = cut->rest;
-    whitening = whiten<Scalar>(judged.source(), {}, execution);
-  }
-  const Outputs outputs = prepare_outputs(unmixing, judged.source(), whitening, execution);
+  const Screened<Scalar> screened = screen<Scalar>(samples, true, {}, execution);
+  const SampleStream& judged = *screened.fitted;
+  const Outputs outputs = prepare_outputs(
+      unmixing, judged,
+      screened.whitening ? *screened.whitening : whiten<Scalar>(judged, {}, execution), execution);
   Dependence dependence = find_dependence<Scalar>(outputs);
   Separation separation;
   if (dependence.instantaneous) {
@@ -67,7 +50,7 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& recording, c
     separation.sir_db.setConstant(unmixing.rows(), std::numeric_limits<double>::quiet_NaN());
     separation.certain_leaks.setZero(unmixing.rows(), unmixing.rows());
   }
-  if (is_cut) separation.n_outliers += cut->n_glitches;
+  separation.n_outliers += screened.n_far;
   auto groups = dependent_groups(dependence, separation.certain_leaks, execution);
   Diagnosis diagnosis{.expected_sir_db = separation.sir_db,
                       .unidentifiable = separation.unidentifiable,
@@ -75,7 +58,7 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& recording, c
                       .dependent_groups = std::move(groups),
                       .instantaneous = dependence.instantaneous,
                       .findings = {}};
-  diagnosis.findings = list_findings(diagnosis, separation, origin, judged.size());
+  diagnosis.findings = list_findings(diagnosis, separation, origin, judged.n_samples());
   return diagnosis;
 }
 

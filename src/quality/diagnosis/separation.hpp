@@ -15,11 +15,13 @@ struct Origin {
   bool converged = true;
 
   [[nodiscard]] bool may_use_time() const {
-    return !method || method == Method::sobi || method == Method::temporal;
+    return !method || method == Method::sobi || method == Method::temporal ||
+           method == Method::unified;
   }
   /// Whether the fit reached the optimum of densities that it fitted to the sources.
   [[nodiscard]] bool is_efficient() const {
-    return converged && (method == Method::adaptive || method == Method::temporal);
+    return converged &&
+           (method == Method::adaptive || method == Method::temporal || method == Method::unified);
   }
 };
 

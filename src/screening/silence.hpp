@@ -1,14 +1,15 @@
 // Digital silence: stretches in which no channel moves, such as padding and dropouts.
 #pragma once
 
-#include "whitening/excerpt.hpp"
+#include "screening/spans.hpp"
 
 namespace unbraid {
 
-/// `x` less its silence, if it has any.
+/// `x` less its silence. `sample` is a part of it, and spares ordinary data any scan.
 ///
 /// Every unmixing maps silence to one point, so it says nothing about the sources. A fitted density
 /// takes that point for a sharp peak, which holds the fit still and promises a perfect separation.
-Excerpt without_silence(const Excerpt& x);
+SharedStream without_silence(const SharedStream& x, const SampleStream& sample,
+                             Execution& execution);
 
 }  // namespace unbraid

@@ -12,7 +12,7 @@ namespace {
 constexpr Index kLength = 8000;
 
 template <class Scalar>
-class GuardedFit : public testing::Test {
+class Screening : public testing::Test {
  protected:
   /// Three Gaussian signals, each scaled sample by sample with what `size` draws.
   template <class Size>
@@ -44,9 +44,9 @@ class GuardedFit : public testing::Test {
 };
 
 using Scalars = testing::Types<double, Complex>;
-TYPED_TEST_SUITE(GuardedFit, Scalars);
+TYPED_TEST_SUITE(Screening, Scalars);
 
-TYPED_TEST(GuardedFit, LeavesOutSilenceGlitchesAndDropouts) {
+TYPED_TEST(Screening, LeavesOutSilenceGlitchesAndDropouts) {
   Matrix<TypeParam> x = this->mixed(this->signals(std::exponential_distribution<double>()));
   x.topRows(500).setZero();
   x(Eigen::seq(501, kLength - 1, 5), Eigen::placeholders::all).setZero();
@@ -57,7 +57,7 @@ TYPED_TEST(GuardedFit, LeavesOutSilenceGlitchesAndDropouts) {
   EXPECT_GT(diagnose(model, x).expected_sir_db.minCoeff(), 25);
 }
 
-TYPED_TEST(GuardedFit, KeepsSparseSourcesApartUnderNoise) {
+TYPED_TEST(Screening, KeepsSparseSourcesApartUnderNoise) {
   const Matrix<TypeParam> events = this->signals(std::bernoulli_distribution(0.01));
   const Matrix<TypeParam> noise = this->signals([](auto&) { return 0.002; });
   EXPECT_GT(this->purity(fit(Matrix<TypeParam>(this->mixed(events) + noise))), 0.99);

@@ -1,0 +1,229 @@
+// Rounds alternate between fitting the sources' models and steps of L-BFGS on the likelihood. Long
+// data gives the rounds a subsample, and only the last steps see all.
+//
+// Gains are measured in units of the sampling noise, as in `adaptive`.
+#include "methods/unified/unified.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numbers>
+
+#include "methods/adaptive/adaptive.hpp"
+#include "methods/start.hpp"
+#include "methods/unified/shared_memory.hpp"
+#include "methods/unified/source_families.hpp"
+#include "numeric/dense.hpp"
+#include "passes/sums/covariance.hpp"
+
+namespace unbraid {
+namespace {
+
+constexpr int kDefaultMaxIter = 1000;
+constexpr double kDefaultTol = 0.01;
+// Fewer show no spectrum.
+constexpr Index kFewestSamples = 200;
+constexpr Index kFewSources = 16;
+constexpr Index kRunLength = 4096;
+constexpr Index kHeldPerSignal = 1000;
+constexpr int kStepsPerRound = 6;
+constexpr int kMostStalls = 3;
+// In units of the noise: rounds that gained this much have changed the sources, and one that gains
+// this little is near the optimum.
+constexpr double kGainToChooseAgain = 20;
+constexpr double kNearGain = 0.5;
+// The last steps, on all the samples, are dear, and the models are not fitted again for them.
+constexpr double kFinalSlack = 10;
+
+/// Runs long enough that few frames are lost between them.
+Samples held_runs(const Samples& all, std::uint64_t seed) {
+  const Index count = std::max(8 * kRunLength, kHeldPerSignal * all.n_signals());
+  return all.subsample(2 * all.size() <= 3 * count ? all.size() : count, seed, kRunLength);
+}
+
+/// The white prediction errors of `z` under one filter, as a place to look for a start.
+class Whitened {
+ public:
+  Whitened(const Samples& z, const Eigen::VectorXd& taps) : errors_(filtered(z, taps)) {
+    const auto [variances, axes] = eigh(moments(errors_, Precision::float32).second);
+    whitening_ =
+        variances.cwiseMax(1e-6 * variances.maxCoeff()).cwiseSqrt().cwiseInverse().asDiagonal() *
+        axes.transpose();
+  }
+
+  [[nodiscard]] Eigen::MatrixXd by_higher_moments(std::uint64_t seed) const {
+    return of_z(higher_order_start<double>(few(1, seed), seed));
+  }
+
+  [[nodiscard]] Eigen::MatrixXd by_densities(std::uint64_t seed) const {
+    Execution quiet(errors_.execution().n_threads(), [this](const Progress&) {
+      errors_.execution().poll();
+      return true;
+    });
+    const Options rough{.max_iter = 80, .tol = 1, .random_state = seed};
+    return of_z(
+        adaptive<double>({Samples(few(6, seed).collect(), false, quiet), {}, {}, rough}).unmixing);
+  }
+
+ private:
+  [[nodiscard]] Samples few(Index times, std::uint64_t seed) const {
+    return errors_.projected(whitening_).subsample(times * fewest_samples(errors_.rows()), seed);
+  }
+  [[nodiscard]] Eigen::MatrixXd of_z(const Eigen::MatrixXd& w) const {
+    return multiply(w, whitening_).rowwise().normalized();
+  }
+
+  Samples errors_;
+  Eigen::MatrixXd whitening_;
+};
+
+class UnifiedFit {
+ public:
+  UnifiedFit(const Problem<double>& problem, const Samples& held)
+      : all_(problem.samples),
+        held_(Domains::held(held)),
+        z_(held_),
+        max_iter_(problem.options.max_iter.value_or(kDefaultMaxIter)),
+        tol_(problem.options.tol.value_or(kDefaultTol)),
+        n_(held.rows()),
+        families_(std::in_place, held_, n_),
+        solver_([this](const Eigen::MatrixXd& w,
+                       bool with_curvature) { return families_->evaluate(z_, w, with_curvature); },
+                Eigen::MatrixXd::Identity(n_, n_),
+                {.geometry = Geometry::unit_rows,
+                 .memory = 20,
+                 .floor = 0.03,
+                 .curvature_period = kStepsPerRound + 1}) {}
+
+  /// Moves to `w` if that describes the data in fewer nats than the present point.
+  void consider(const Eigen::MatrixXd& w) {
+    SourceFamilies families(held_, n_);
+    families.choose(w);
+    const double length = families.lengths().sum() - log_abs_det(w);
+    if (length >= length_) return;
+    length_ = length;
+    families_.emplace(std::move(families));
+    solver_.move_to(w);
+  }
+
+  [[nodiscard]] bool are_dependent() const { return families_->are_dependent(); }
+  [[nodiscard]] bool uses_time() const { return families_->uses_time(); }
+  [[nodiscard]] Eigen::MatrixXd unmixing() const { return solver_.unmixing(); }
+
+  /// Rounds on the held samples, until one gains less than `tol` times the noise.
+  void alternate() {
+    double best = length_;
+    double unchosen_gain = 0;
+    bool has_doubted = false;
+    for (int round = 1, next_choice = 1, stalls = 0; uses_time(); ++round) {
+      const double gain = descend(kStepsPerRound, tol_ / 5);
+      if (out_of_iterations_) return;
+      unchosen_gain += gain;
+      const Eigen::MatrixXd w = solver_.unmixing();
+      const bool is_near = gain < std::max(tol_, kNearGain);
+      bool has_changed = (is_near || round >= next_choice) && unchosen_gain > kGainToChooseAgain;
+      if (has_changed) {
+        families_->choose(w);
+        unchosen_gain = 0;
+        next_choice = 4 * round;
+      }
+      const bool has_chosen = has_changed;
+      if (is_near && !std::exchange(has_doubted, true)) has_changed |= families_->doubt_time(w);
+      if (!has_changed && (gain <= tol_ || stalls >= kMostStalls)) return;
+      if (!has_chosen) families_->refit(w);
+      length_ = families_->lengths().sum() - log_abs_det(w);
+      // Refitting moves the optimum a little each time: that is no progress.
+      stalls = has_changed || length_ < best - tol_ * noise() ? 0 : stalls + 1;
+      best = has_changed ? length_ : std::min(best, length_);
+    }
+  }
+
+  Solution<double> finish() {
+    if (held_.samples.size() < all_.size()) {
+      const Samples all = all_.is_streamed() ? all_.cached() : all_;
+      z_ = {all, {all, held_.frames.hop}};
+      descend(max_iter_, kFinalSlack * tol_);
+    }
+    summary_.stop_reason = out_of_iterations_ ? StopReason::max_iter : StopReason::noise_floor;
+    return {solver_.unmixing(), std::move(summary_), families_->names()};
+  }
+
+ private:
+  /// What the free entries of W gain by chance alone.
+  [[nodiscard]] double noise() const {
+    return static_cast<double>(n_ * (n_ - 1)) / 2 / static_cast<double>(z_.samples.size());
+  }
+
+  /// Steps with the models fixed. Returns the gain, in units of the noise.
+  double descend(int most_steps, double tol) {
+    solver_.refresh();
+    const double first_loss = solver_.loss();
+    for (int step = 0; step < most_steps; ++step) {
+      if (summary_.n_iter() > 0 && solver_.expected_gain() < tol * noise()) break;
+      out_of_iterations_ = summary_.n_iter() >= max_iter_;
+      if (out_of_iterations_ || !solver_.step()) break;
+      record(summary_, z_.samples,
+             {length_ + solver_.loss() - first_loss, solver_.expected_gain() / noise()});
+    }
+    return (first_loss - solver_.loss()) / noise();
+  }
+
+  Samples all_;
+  Domains held_;
+  /// What the likelihood is now taken on.
+  Domains z_;
+  int max_iter_;
+  double tol_;
+  Index n_;
+  std::optional<SourceFamilies> families_;
+  RelativeLbfgs<double> solver_;
+  FitSummary summary_;
+  double length_ = std::numeric_limits<double>::infinity();
+  bool out_of_iterations_ = false;
+};
+
+}  // namespace
+
+template <class Scalar>
+Solution<Scalar> unified(const Problem<Scalar>& problem) {
+  if constexpr (kIsComplex<Scalar>) {
+    return adaptive(problem);
+  } else {
+    const Samples& z = problem.samples;
+    if (z.rows() == 1 || z.size() < kFewestSamples) return adaptive(problem);
+    const Samples held = held_runs(z, problem.options.random_state);
+    if (is_sorted_table(held)) return adaptive(problem);
+    UnifiedFit fit(problem, held);
+    const Eigen::VectorXd taps = common_filter(held);
+    const std::uint64_t seed = problem.options.random_state;
+    const Whitened errors(held, taps);
+    fit.consider(errors.by_higher_moments(seed));
+    if (!fit.uses_time()) return adaptive(problem);
+    // Fitted densities are slow to start from among many sources, and in vain if those are
+    // dependent.
+    if (z.rows() <= kFewSources || !fit.are_dependent()) {
+      fit.consider(errors.by_densities(seed));
+      if (taps.size() > 1)
+        fit.consider(Whitened(held, Eigen::VectorXd::Ones(1)).by_densities(seed));
+    }
+    if (problem.start.size() > 0) fit.consider(problem.start);
+    fit.alternate();
+    if (fit.uses_time()) return fit.finish();
+    return adaptive(problem);
+  }
+}
+
+Eigen::VectorXd structure_of(const Samples& signals, const Eigen::VectorXd& common_taps) {
+  const Domains held = Domains::held(signals);
+  SourceFamilies families(held, signals.rows());
+  families.choose(Eigen::MatrixXd::Identity(signals.rows(), signals.rows()));
+  const Eigen::ArrayXd variances =
+      moments(filtered(signals, common_taps / common_taps(0)), Precision::float32)
+          .second.diagonal();
+  return (2 * std::numbers::pi * std::numbers::e * variances).log() / 2 -
+         families.lengths().array();
+}
+
+template Solution<double> unified(const Problem<double>&);
+template Solution<Complex> unified(const Problem<Complex>&);
+
+}  // namespace unbraid
