@@ -7,6 +7,7 @@
 #include <unbraid/diagnosis.hpp>
 #include <unbraid/independence.hpp>
 #include <unbraid/instruction_set.hpp>
+#include <unbraid/labels.hpp>
 #include <unbraid/metrics.hpp>
 #include <unbraid/model.hpp>
 #include <unbraid/options.hpp>

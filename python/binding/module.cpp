@@ -5,6 +5,7 @@ namespace unbraid::binding {
 
 void bind_array(nanobind::module_& m);
 void bind_fit(nanobind::module_& m);
+void bind_labels(nanobind::module_& m);
 void bind_metrics(nanobind::module_& m);
 void bind_model(nanobind::module_& m);
 void bind_preparation(nanobind::module_& m);
@@ -21,6 +22,7 @@ NB_MODULE(_core, m) {
   bind_samples(m);
   bind_array(m);
   bind_fit(m);
+  bind_labels(m);
   bind_metrics(m);
   bind_model(m);
   bind_preparation(m);

@@ -9,6 +9,8 @@ from unbraid import _core
 # Names load on first use, so that `import unbraid` does not wait for NumPy or scikit-learn.
 if TYPE_CHECKING:
     from unbraid._array import LinearArray as LinearArray
+    from unbraid._bad_channels import BadChannel as BadChannel
+    from unbraid._bad_channels import find_bad_channels as find_bad_channels
     from unbraid._diagnosis import Diagnosis as Diagnosis
     from unbraid._diagnosis import Finding as Finding
     from unbraid._diagnosis import diagnose as diagnose
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from unbraid._fit import numerical_rank as numerical_rank
     from unbraid._independence import IndependenceTest as IndependenceTest
     from unbraid._independence import independence_test as independence_test
+    from unbraid._labels import Labels as Labels
+    from unbraid._labels import label as label
     from unbraid._model import Model as Model
     from unbraid._preparation import Prepared as Prepared
     from unbraid._preparation import prepare as prepare
@@ -28,18 +32,22 @@ if TYPE_CHECKING:
 __version__: str = _core.__version__  # type: ignore[attr-defined]
 
 _MODULE_OF = {
+    "BadChannel": "_bad_channels",
     "ConvergenceWarning": "_fit",
     "Diagnosis": "_diagnosis",
     "Finding": "_diagnosis",
     "ICA": "_estimator",
+    "Labels": "_labels",
     "LinearArray": "_array",
     "IndependenceTest": "_independence",
     "Model": "_model",
     "Prepared": "_preparation",
     "Stability": "_stability",
     "diagnose": "_diagnosis",
+    "find_bad_channels": "_bad_channels",
     "fit": "_fit",
     "independence_test": "_independence",
+    "label": "_labels",
     "load": "_estimator",
     "numerical_rank": "_fit",
     "prepare": "_preparation",

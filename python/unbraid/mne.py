@@ -9,13 +9,14 @@ from mne.preprocessing.ica import _check_start_stop
 
 from unbraid import _estimator, io
 from unbraid._fit import ComponentCount
+from unbraid._mne_models import from_mne, to_mne
 from unbraid._preparation import conditioning
 from unbraid._preparation.spans import Spans, Survey
 from unbraid._principal import Principal, whitening_model
 from unbraid._samples import Array
 from unbraid.io.rows import LazyRows
 
-__all__ = ["fit_ica"]
+__all__ = ["fit_ica", "from_mne", "to_mne"]
 
 
 def fit_ica(

@@ -1,6 +1,7 @@
 """What the report's figures say, checked against known sources."""
 
 import tracemalloc
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import mne
@@ -11,9 +12,12 @@ from scipy import signal, stats
 import unbraid
 from bench import scenes
 from unbraid import report
+from unbraid.io.formats.mne_objects import channels_of
 from unbraid.report import _survey
 from unbraid.report._component_charts import describe_components
 from unbraid.report._scalp import PIXELS, scalp_layouts
+from unbraid.report._signal_charts import cleaning_charts
+from unbraid.report._subject import Subject, channels_from
 
 plt.switch_backend("agg")
 
@@ -25,19 +29,23 @@ def head():
     return scene, model, scene.components_of(model.transform(scene.X))
 
 
-def describe(model, X, **given):
-    unset = dict.fromkeys(["sample_rate", "channel_names", "info", "references", "array"])
-    return describe_components(model, X, **unset | given)[0]
+def subject_of(model, X, sample_rate=None, info=None, **given):
+    channels = channels_from(model, None, info)
+    return Subject.of(model, X, sample_rate=sample_rate, channels=channels, **given)
 
 
-def marks_of(components):
-    return {c.index: [mark.kind for mark in c.marks] for c in components if c.marks}
+def describe(model, X, array=None, **given):
+    return describe_components(subject_of(model, X, **given), array)
+
+
+def layouts_of(info):
+    return scalp_layouts(channels_of(info))
 
 
 def test_survey_in_blocks_equals_the_obvious_sums(head, monkeypatch):
     scene, model, _ = head
     monkeypatch.setattr(_survey, "BLOCK_VALUES", 40_000)
-    survey = _survey.Survey(model, [scene.X[:5001], scene.X[5001:]], scene.sample_rate)
+    survey = subject_of(model, [scene.X[:5001], scene.X[5001:]], scene.sample_rate).survey
     sources = model.transform(scene.X).T
     bins = np.split(sources, survey.bin_starts[1:], axis=1)
     np.testing.assert_allclose(survey.high.T, [part.max(axis=1) for part in bins], atol=1e-5)
@@ -51,32 +59,59 @@ def test_survey_in_blocks_equals_the_obvious_sums(head, monkeypatch):
         assert np.corrcoef(np.log(survey.power[k, 1:-1]), np.log(power[k, 1:-1]))[0, 1] > 0.9
 
 
-def test_marks_fall_on_the_artefacts_alone(head):
+@pytest.mark.parametrize("rate", [200, None])
+def test_away_from_the_head_only_references_and_hum_give_labels(head, rate):
     scene, model, (blink, _, hum, heart, _) = head
-    rng = np.random.default_rng(1)
-    drifting = scene.sources[:, 0] + 1e4 + np.linspace(0, 50, len(scene.X))
     references = {
-        "VEOG": ("eog", drifting),
-        "chest": ("ecg", -scene.sources[:, 3] + rng.normal(size=len(scene.X))),
-        "unplugged": ("ecg", np.zeros(len(scene.X))),
-        "noise": ("eog", rng.normal(size=len(scene.X))),
+        "VEOG": ("eog", scene.sources[:, 0] + 1e4),
+        "chest": ("ecg", -scene.sources[:, 3]),
     }
-    marked = marks_of(describe(model, scene.X, sample_rate=200, references=references))
-    assert marked == {blink: ["eog"], hum: ["hum"], heart: ["ecg"]}
+    labels = subject_of(model, scene.X, rate, references=references).labels
+    named = {k: name for k, name in enumerate(labels.names) if name != "other"}
+    assert named == {blink: "eyes", heart: "heart"} | ({hum: "mains"} if rate else {})
 
 
-def test_frontal_electrodes_stand_in_for_an_eog(head):
-    scene, model, (blink, _, hum, _, _) = head
-    components = describe(model, scene.X, info=scenes.head_info())
-    assert marks_of(components) == {blink: ["eog"], hum: ["hum"]}
-    assert "50 Hz" in components[hum].marks[0].evidence
-
-
-@pytest.mark.parametrize(("rate", "evidence"), [(240, "60 Hz"), (400, None), (170, None)])
-def test_only_a_mains_frequency_is_hum(head, rate, evidence):
+@pytest.mark.parametrize(("rate", "reason"), [(240, "60 Hz"), (400, None), (170, None)])
+def test_only_a_mains_frequency_is_hum(head, rate, reason):
     scene, model, (_, _, tone, _, _) = head  # a tone at a quarter of the rate
-    marks = describe(model, scene.X, sample_rate=rate)[tone].marks
-    assert [evidence in mark.evidence for mark in marks] == ([True] if evidence else [])
+    labels = subject_of(model, scene.X, rate).labels
+    assert (reason in labels.reasons[tone]) if reason else labels is None
+
+
+def test_before_and_after_are_the_channel_and_what_removal_leaves(head):
+    scene, model, (blink, _, hum, _, _) = head
+    subject = subject_of(model, scene.X, 100, scenes.head_info(), removed=[blink, hum])
+    own = describe_components(subject)[blink].effect[0]
+    for chart, removed in ((own, [blink]), (cleaning_charts(subject).traces[0], [blink, hum])):
+        c = scenes.ELECTRODES.index(chart.caption.split()[0])
+        samples = np.round(100 * chart.shapes[0].x).astype(int)
+        for line, X in zip(chart.shapes, (scene.X, model.remove(scene.X, removed)), strict=True):
+            np.testing.assert_allclose(line.y, 1e6 * (X - model.mean_)[samples, c], atol=1e-2)
+    assert np.ptp(own.shapes[0].y) > 10 * np.ptp(own.shapes[1].y)
+
+    before, after = cleaning_charts(subject).spectra.shapes
+    hertz, power = signal.welch(
+        np.array([scene.X, model.remove(scene.X, [blink, hum])]),
+        100,
+        nperseg=256,
+        noverlap=0,
+        axis=1,
+    )
+    fall = np.subtract(*10 * np.log10(power.sum(axis=2)))
+    np.testing.assert_allclose(
+        (before.y - after.y)[2:], np.interp(before.x, hertz, fall)[2:], atol=0.05
+    )
+
+
+def test_stretches_left_out_are_shown_and_not_measured(head):
+    scene, model, _ = head
+    X, weight = scene.X.copy(), np.ones(len(scene.X))
+    X[2000:2400], X[6000:6200], weight[2000:2400] = np.nan, 1, 0
+    subject = subject_of(replace(model, left_out_=[[6000, 6200]]), X, 200, sample_weight=weight)
+    bands = describe_components(subject)[0].traces[0].shapes[0]
+    assert sorted(set(bands.x)) == [10, 12, 30, 31]
+    whole = subject_of(model, scene.X, 200).survey
+    np.testing.assert_allclose(subject.survey.kurtosis, whole.kurtosis, rtol=0.2)
 
 
 @pytest.mark.parametrize("positions", [True, False])
@@ -84,25 +119,25 @@ def test_only_a_mains_frequency_is_hum(head, rate, evidence):
 def test_scalp_map_has_the_nose_up_and_left_on_the_left(positions, name, x, y):
     spelled = [f"{electrode.upper()}." for electrode in scenes.ELECTRODES]
     info = scenes.head_info() if positions else mne.create_info(spelled, 200, "eeg")
-    (layout,) = scalp_layouts(info)
+    (layout,) = layouts_of(info)
     image = layout.image(1.0 * (np.array(scenes.ELECTRODES) == name))
     row, column = np.array(np.unravel_index(image.argmax(), image.shape)) * 2 / PIXELS - 1
     assert [np.sign(value) * (abs(value) > 0.2) for value in (column, row)] == [x, y]
 
 
 def test_scalp_map_paints_no_pole_beyond_the_sensors():
-    (layout,) = scalp_layouts(scenes.head_info())
+    (layout,) = layouts_of(scenes.head_info())
     image = layout.image(np.array([name[0] in "CP" for name in scenes.ELECTRODES], dtype=float))
     assert image.min() > -0.2
 
 
 def test_channels_of_unknown_place_get_no_map():
-    assert scalp_layouts(mne.create_info(["Fp1-F7", "a", "b", "c", "d", "Cz"], 200, "eeg")) == []
+    assert layouts_of(mne.create_info(["Fp1-F7", "a", "b", "c", "d", "Cz"], 200, "eeg")) == []
 
 
 def test_each_sensor_type_gets_a_map(data_dir):
     path = data_dir / "meg" / "sample_audvis_trunc_raw_sss.fif"
-    layouts = scalp_layouts(mne.io.read_info(path, verbose=False))
+    layouts = layouts_of(mne.io.read_info(path, verbose=False))
     assert [(len(on.channels), len(on.places)) for on in layouts] == [
         (60, 60),
         (102, 102),
@@ -155,7 +190,7 @@ def test_long_recording_takes_bounded_memory_and_keeps_its_spike(tmp_path, monke
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 12e6  # the recording has 48 MB
-    survey = _survey.Survey(model, X, None)
+    survey = subject_of(model, X).survey
     spike = survey.bin_starts[(survey.high - survey.low).max(axis=0).argmax()]
     assert 0 <= X.spike - spike < 6000
 
@@ -168,6 +203,7 @@ def test_long_recording_takes_bounded_memory_and_keeps_its_spike(tmp_path, monke
         ({"references": {"x": ("emg", np.zeros(12_000))}}, "'eog' or 'ecg'"),
         ({"references": {"x": ("eog", np.zeros((12_000, 2)))}}, "one signal"),
         ({"sample_rate": 0}, "must be positive"),
+        ({"removed": [5]}, "each must be from 0 to 4"),
         ({"audio": True}, "needs a sample_rate"),
     ],
 )

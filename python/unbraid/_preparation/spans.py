@@ -31,6 +31,19 @@ class Spans:
     def of(cls, bounds: ArrayLike, n_samples: int) -> Spans:
         return cls(np.array(bounds, np.int64).reshape(-1, 2), n_samples)
 
+    @classmethod
+    def counted(cls, n_samples: int, sample_weight: Any = None, breaks: Any = None) -> Spans:
+        """The reverse of `keywords`."""
+        spans = cls.of([0, n_samples], n_samples)
+        if sample_weight is not None:
+            counts = np.asarray(sample_weight) != 0
+            if counts.shape != (n_samples,):
+                raise ValueError(f"sample_weight has shape {counts.shape}, for {n_samples} samples")
+            spans = cls.of(np.flatnonzero(np.diff(counts, prepend=False, append=False)), n_samples)
+        if not spans.n_inside:
+            raise ValueError("there is no sample, or none with a weight")
+        return spans if breaks is None else spans.without(np.unique(breaks).astype(int).repeat(2))
+
     @property
     def n_inside(self) -> int:
         return int(np.diff(self.bounds).sum())

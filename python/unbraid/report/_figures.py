@@ -9,13 +9,14 @@ from unbraid._model import model_of
 from unbraid.report import _fit_charts
 from unbraid.report._component_charts import Component, describe_components
 from unbraid.report._drawing import COLOURS, HEAD_FEATURES, HEAD_REACH, Chart, Raster, ScalpMap
+from unbraid.report._subject import Subject, channels_from
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from matplotlib.image import AxesImage
 
-    from unbraid import ICA, Diagnosis, LinearArray, Model
+    from unbraid import ICA, Diagnosis, Labels, LinearArray, Model
 
 ROW_INCHES = 2.3
 
@@ -30,6 +31,7 @@ def plot_components(
     info: Any = None,
     references: Mapping[str, tuple[str, Any]] | None = None,
     array: LinearArray | None = None,
+    labels: Labels | None = None,
 ) -> Figure:
     """A row for each of `components` (default: all): pattern, trace, spectrum and histogram.
 
@@ -42,15 +44,15 @@ def plot_components(
     wanted = list(range(n) if components is None else components)
     if not wanted or not all(0 <= index < n for index in wanted):
         raise ValueError(f"components is {wanted}; list at least one, each from 0 to {n - 1}")
-    described, _ = describe_components(
+    subject = Subject.of(
         fitted,
         X,
-        sample_rate=sample_rate,
-        channel_names=channel_names,
-        info=info,
+        sample_rate=info["sfreq"] if sample_rate is None and info is not None else sample_rate,
+        channels=channels_from(fitted, channel_names, info),
         references=references,
-        array=array,
+        labels=labels,
     )
+    described = describe_components(subject, array)
     n_patterns = len(described[0].patterns)
     height = ROW_INCHES * len(wanted)
     figure = plt.figure(figsize=(10 + 2 * n_patterns, height))
@@ -74,7 +76,8 @@ def plot_components(
         for place, trace in enumerate(component.traces):
             axes = _draw(trace, figure.add_subplot(stack[place]))
             if place == 0:
-                axes.set_title(_heading(component), loc="left", fontsize=10, parse_math=False)
+                heading = _heading(component, subject.labels)
+                axes.set_title(heading, loc="left", fontsize=10, parse_math=False)
         _draw(component.spectrum, figure.add_subplot(grid[row, -2]))
         _draw(component.histogram, figure.add_subplot(grid[row, -1]))
     return figure
@@ -95,10 +98,10 @@ def plot_convergence(model: Model | ICA, ax: Axes | None = None) -> Axes:
     return _draw(_fit_charts.convergence_chart(model_of(model)), ax)
 
 
-def _heading(component: Component) -> str:
-    marks = [f"{mark.label}: {mark.evidence}" for mark in component.marks]
-    share = f"{component.variance_share:.1%} of the variance"
-    return "; ".join([f"Component {component.index}", share, *marks])
+def _heading(component: Component, labels: Labels | None) -> str:
+    k = component.index
+    heading = f"Component {k}; {component.variance_share:.1%} of the variance"
+    return heading if labels is None else f"{heading}; {labels.names[k]}: {labels.reasons[k]}"
 
 
 def _draw(figure: Chart | ScalpMap, axes: Axes | None) -> Axes:
@@ -110,7 +113,7 @@ def _draw(figure: Chart | ScalpMap, axes: Axes | None) -> Axes:
         _draw_scalp(figure, axes)
     else:
         _draw_chart(figure, axes)
-    axes.set_xlabel(figure.caption, fontsize=8, labelpad=2)
+    axes.set_xlabel(figure.caption, fontsize=8, labelpad=2, parse_math=False)
     return axes
 
 
@@ -123,7 +126,7 @@ def _draw_raster(
 def _draw_chart(chart: Chart, axes: Axes) -> None:
     if chart.raster is not None:
         _draw_raster(chart.raster, axes, (chart.x.low, chart.x.high, chart.y.low, chart.y.high))
-    for shape in chart.shapes:
+    for shape in (shape for shape in chart.shapes if shape.x.size):
         colour = COLOURS[shape.colour]
         if shape.style == "filled":
             axes.fill(shape.x, shape.y, color=colour, linewidth=0)

@@ -6,6 +6,7 @@ import base64
 import io
 import wave
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,24 @@ from unbraid.report._drawing import Axis, Chart, Raster, Shape
 
 # Width and height of each kind of chart, in pixels at the page's full width.
 SIZES = {
-    "trace": (560, 150),
-    "envelope": (560, 62),
-    "excerpt": (560, 78),
-    "spectrum": (240, 150),
-    "histogram": (165, 150),
+    "trace": (560, 170),
+    "envelope": (560, 72),
+    "excerpt": (560, 88),
+    "spectrum": (240, 170),
+    "histogram": (165, 170),
     "constellation": (172, 150),
     "weights": (190, 150),
     "beam": (190, 150),
+    "channel": (760, 170),
+    "spectra": (400, 170),
+    "strip": (760, 84),
+    "mean-spectra": (400, 300),
+    "timeline": (1180, 40),
     "sir": (1180, 130),
     "dependence": (400, 388),
     "convergence": (560, 388),
 }
+STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -53,12 +60,19 @@ class Frame:
         return _place(values, self.chart.y, self.bottom, self.top)
 
     def points(self, shape: Shape) -> str:
-        return svg_points(np.column_stack([self.x(shape.x), self.y(shape.y)]))
+        """In STEPS of a pixel. A table writes the page's million numbers in milliseconds."""
+        steps = np.column_stack([self.x(shape.x), self.y(shape.y)]) * STEPS + 0.5
+        return _numerals().take(steps.astype(np.intp), mode="clip").tobytes().decode()
 
 
 def _place(values: Any, axis: Axis, start: int, end: int) -> Any:
-    share = (np.asarray(values, dtype=float) - axis.low) / (axis.high - axis.low)
-    return np.round(start + share * (end - start), 1)
+    return start + (values - axis.low) * ((end - start) / (axis.high - axis.low))
+
+
+@cache
+def _numerals() -> NDArray[np.bytes_]:
+    widest = max(width for width, _ in SIZES.values())
+    return np.array([b"%-5d" % k for k in range(widest * STEPS)])
 
 
 def svg_points(points: NDArray[Any]) -> str:
@@ -67,7 +81,7 @@ def svg_points(points: NDArray[Any]) -> str:
 
 def svg_dots(points: NDArray[Any]) -> str:
     """A path of empty strokes, which round caps turn into dots."""
-    return "".join(f"M{x:.2f} {y:.2f}h0" for x, y in points.tolist())
+    return "M%.2f %.2fh0" * len(points) % tuple(points.ravel().tolist())
 
 
 def _data_uri(media_type: str, content: io.BytesIO) -> str:
@@ -80,7 +94,7 @@ def png_uri(raster: Raster) -> str:
     image = Image.fromarray(np.ascontiguousarray(raster.levels()[::-1]))
     image.putpalette(raster.palette().tobytes())
     content = io.BytesIO()
-    image.save(content, "png")
+    image.save(content, "png", compress_level=1)
     return _data_uri("image/png", content)
 
 

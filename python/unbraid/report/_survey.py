@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from unbraid._preparation.spans import Spans
 from unbraid._samples import as_reader
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 BLOCK_VALUES = 1 << 20
 # The envelope sees every sample. Spectra and histograms settle long before that.
-MAX_MEASURED_BLOCKS = 32
+MAX_MEASURED_BLOCKS = 8
 ENVELOPE_BINS = 500
 HISTOGRAM_BINS = 80
 CONSTELLATION_BINS = 64
@@ -40,30 +41,28 @@ def _bin_of(values: NDArray[Any], reach: float, n_bins: int) -> NDArray[np.intp]
 
 
 class Survey:
-    """Envelope, spectrum and histogram of each source, and its cross-spectra with references.
+    """Envelope, spectrum and histogram of each source, and the channels' spectra without sources.
 
-    A reference is a row-sliceable signal, or the index of one of the data's own channels.
+    `strongest` has a channel for each source. `spans` are the samples that count.
     """
 
     def __init__(
-        self, model: Model, X: Any, sample_rate: float | None, references: Sequence[Any] = ()
+        self,
+        model: Model,
+        X: Any,
+        sample_rate: float | None,
+        *,
+        strongest: NDArray[np.intp],
+        removed: Sequence[int],
+        spans: Spans,
     ) -> None:
         self._model = model
-        model.check_channel_names(X)
         self._rows = as_reader(X)
-        self._references = references
+        self.strongest, self.removed = strongest, list(removed)
+        self._edges, self.left_out = spans.bounds.ravel(), spans.outside
         self.n_samples = self._rows.shape[0]
         self.sample_rate = sample_rate
         self.is_complex = bool(np.iscomplexobj(model.components_))
-        if self.n_samples < 2:
-            raise ValueError(f"X has {self.n_samples} samples; a report needs at least 2")
-        if sample_rate is not None and not 0 < sample_rate < math.inf:
-            raise ValueError(f"sample_rate is {sample_rate}; it must be positive")
-        for reference in self._references:
-            if not isinstance(reference, int) and np.shape(reference)[0] != self.n_samples:
-                raise ValueError(
-                    f"a reference has {np.shape(reference)[0]} samples, but X has {self.n_samples}"
-                )
 
         n, n_channels = model.components_.shape
         self._segment = _segment_length(self.n_samples, sample_rate, self.is_complex)
@@ -76,8 +75,11 @@ class Survey:
         self.low = np.full((n, n_bins), np.inf)
         self.high = np.full((n, n_bins), -np.inf)
         self.power = np.zeros((n, len(self.frequencies)))
-        self.reference_power = np.zeros((len(references), len(self.frequencies)))
-        self.cross_power = np.zeros((len(references), *self.power.shape))
+        self.channel_power = np.zeros((n_channels, len(self.frequencies)))
+        self.cleaned_power = np.zeros_like(self.channel_power)
+        """Of each channel, without the `removed` sources."""
+        self.power_without = np.zeros_like(self.power)
+        """Of each source's strongest channel, without that source."""
         cells = (CONSTELLATION_BINS + 2) ** 2 if self.is_complex else HISTOGRAM_BINS + 2
         self._counts = np.zeros((n, cells))
         self._moments = np.zeros((2, n))
@@ -85,55 +87,83 @@ class Survey:
         self._walk()
 
     @property
+    def deviations(self) -> NDArray[np.float64]:
+        return np.asarray(np.sqrt(self._moments[0] / max(self.n_measured, 1)))
+
+    @property
     def kurtosis(self) -> NDArray[np.float64]:
         """The excess over a Gaussian's (a circular one's, for complex sources)."""
-        second, fourth = self._moments / self.n_measured
+        second, fourth = self._moments / max(self.n_measured, 1)
         ratio = fourth / np.maximum(second**2, np.finfo(float).tiny)
         return np.asarray(ratio - (2 if self.is_complex else 3))
 
     def shares(self, component: int) -> NDArray[np.float64]:
         """The share of the samples in each bin; imaginary by real part for a complex source."""
-        shares = self._counts[component] / self.n_measured
+        shares = self._counts[component] / max(self.n_measured, 1)
         if self.is_complex:
             return np.asarray(shares.reshape(CONSTELLATION_BINS + 2, -1)[1:-1, 1:-1])
         return np.asarray(shares[1:-1])
+
+    def liveliest(self, components: Sequence[int], length: int) -> int:
+        """The start of the stretch in which these sources are most active, glitches aside."""
+        swing = (self.high - self.low)[list(components)]
+        usual_top = np.sort(swing)[:, [swing.shape[1] * 49 // 50]]
+        return self._start_of_most(np.minimum(swing, usual_top).mean(axis=0), length)
 
     def excerpt(self, length: int) -> tuple[int, NDArray[Any]]:
         """The start and the sources of the stretch in which the fewest sources are quiet."""
         length = min(length, self.n_samples)
         swing = self.high - self.low
         typical = np.maximum(swing.mean(axis=1, keepdims=True), np.finfo(float).tiny)
-        width = max(length * len(self.bin_starts) // self.n_samples, 1)
-        activity = sliding_window_view(swing / typical, width, axis=1).mean(axis=2)
-        best = np.minimum(activity, 1).mean(axis=0).argmax()
-        start = min(int(self.bin_starts[best]), self.n_samples - length)
+        activity = self._sliding_mean(swing / typical, length)
+        start = self._start_at(np.minimum(activity, 1).mean(axis=0).argmax(), length)
         stop = start + length
         parts = [
-            self._sources(self._rows.read(at, min(at + self._block, stop)))
+            self._sources(self.centred(at, min(at + self._block, stop)))
             for at in range(start, stop, self._block)
         ]
         return start, np.concatenate(parts, axis=1)
 
-    def _sources(self, block: NDArray[Any]) -> NDArray[Any]:
-        single = np.complex64 if self.is_complex else np.float32
-        return np.ascontiguousarray(self._model.transform(block).T, dtype=single)
+    def centred(self, start: int, stop: int) -> NDArray[Any]:
+        """Channels × samples less the model's mean, and zero where there is no number."""
+        block = self._rows.read(start, stop)
+        centred = np.empty(block.shape[::-1], np.complex64 if self.is_complex else np.float32)
+        np.subtract(block.T, self._model.mean_[:, None], out=centred, casting="same_kind")
+        return centred if np.isfinite(centred).all() else np.nan_to_num(centred, posinf=0, neginf=0)
+
+    def _start_of_most(self, activity: NDArray[Any], length: int) -> int:
+        return self._start_at(self._sliding_mean(activity, length).argmax(), length)
+
+    def _sliding_mean(self, by_bin: NDArray[Any], length: int) -> NDArray[Any]:
+        width = max(length * len(self.bin_starts) // self.n_samples, 1)
+        return np.asarray(sliding_window_view(by_bin, width, axis=-1).mean(axis=-1))
+
+    def _start_at(self, bin_index: Any, length: int) -> int:
+        return min(int(self.bin_starts[bin_index]), self.n_samples - length)
+
+    def _sources(self, channels: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(self._model.components_.astype(channels.dtype) @ channels)
+
+    def _counted(self, start: int, stop: int) -> NDArray[np.bool_]:
+        return np.asarray(
+            np.searchsorted(self._edges, np.arange(start, stop), side="right") % 2 == 1
+        )
 
     def _walk(self) -> None:
         starts = range(0, self.n_samples, self._block)
         stride = math.ceil(len(starts) / MAX_MEASURED_BLOCKS)
         for index, start in enumerate(starts):
             stop = min(start + self._block, self.n_samples)
-            block = self._rows.read(start, stop)
-            sources = self._sources(block)
+            channels = self.centred(start, stop)
+            sources = self._sources(channels)
             self._add_envelope(sources.real, start, stop)
-            if index % stride == 0:
-                self._add_distribution(sources)
-                references = [
-                    block[:, r] if isinstance(r, int) else np.ravel(r[start:stop])
-                    for r in self._references
-                ]
-                if stop - start >= self._segment:
-                    self._add_spectra(sources, references)
+            if index % stride != 0 and self.n_measured > 0:
+                continue
+            if not (counted := self._counted(start, stop)).all():
+                channels, sources = channels * counted, sources[:, counted]
+            self._add_distribution(sources)
+            if stop - start >= self._segment:
+                self._add_spectra(channels)
 
     def _add_envelope(self, sources: NDArray[Any], start: int, stop: int) -> None:
         first, last = np.searchsorted(self.bin_starts, [start, stop - 1], side="right") - 1
@@ -157,20 +187,24 @@ class Survey:
             squares = np.abs(source) ** 2
             self._moments[:, index] += squares.sum(), (squares**2).sum()
 
-    def _add_spectra(self, sources: NDArray[Any], references: list[NDArray[Any]]) -> None:
-        spectra = self._spectra(sources)
-        self.power += (np.abs(spectra) ** 2).sum(axis=1)
-        for index, signal in enumerate(references):
-            # A reference may be unfiltered, with an offset far above its signal.
-            reference = self._spectra(signal.astype(np.result_type(signal, float)), centre=True)
-            self.reference_power[index] += (np.abs(reference) ** 2).sum(axis=0)
-            self.cross_power[index] += np.einsum("ksf,sf->kf", spectra, reference.conj()).real
-
-    def _spectra(self, signals: NDArray[Any], centre: bool = False) -> NDArray[Any]:
-        """Welch's segments. They overlap only where there would be few otherwise."""
-        hop = self._segment // (2 if self.n_samples < 128 * self._segment else 1)
-        segments = sliding_window_view(signals, self._segment, axis=-1)[..., ::hop, :]
-        if centre:
-            segments = segments - segments.mean(axis=-1, keepdims=True)
+    def _add_spectra(self, channels: NDArray[Any]) -> None:
+        """By Welch's segments. They overlap only where there would be few otherwise."""
+        hop = self._segment // (2 if self.n_samples < 32 * self._segment else 1)
+        segments = sliding_window_view(channels, self._segment, axis=-1)[:, ::hop]
         window = np.hanning(self._segment + 1)[:-1].astype(np.float32)
-        return (np.fft.fft if self.is_complex else np.fft.rfft)(segments * window)
+        # Squares of teslas are too small for single precision.
+        size = np.abs(self._model.mixing_).max()
+        transform = np.fft.fft if self.is_complex else np.fft.rfft
+        spectra = transform(segments * (window / np.float32(size))).reshape(len(channels), -1)
+        mixing = (self._model.mixing_ / size).astype(spectra.dtype)
+        sources = (self._model.components_ * size).astype(spectra.dtype) @ spectra
+        own = mixing[self.strongest, np.arange(len(sources)), None] * sources
+        for total, part in (
+            (self.power, sources),
+            (self.channel_power, spectra),
+            (self.cleaned_power, spectra - mixing[:, self.removed] @ sources[self.removed]),
+            (self.power_without, spectra[self.strongest] - own),
+        ):
+            total += (
+                (part.real**2 + part.imag**2).reshape(len(part), -1, total.shape[1]).sum(axis=1)
+            )

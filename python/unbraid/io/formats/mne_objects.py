@@ -138,9 +138,8 @@ def _from_epochs(epochs: Any) -> Recording:
     return replace(recording, events=[Event(at, 0, names.get(k, str(k))) for at, k in zeros])
 
 
-def _described(data: LazyRows, measurement: Measurement) -> Recording:
-    info = measurement.info
-    channels = [
+def channels_of(info: Any) -> list[Channel]:
+    return [
         Channel(
             entry["ch_name"],
             kind,
@@ -150,9 +149,13 @@ def _described(data: LazyRows, measurement: Measurement) -> Recording:
         )
         for entry, kind in zip(info["chs"], info.get_channel_types(), strict=True)
     ]
+
+
+def _described(data: LazyRows, measurement: Measurement) -> Recording:
+    info = measurement.info
     return Recording(
         data,
-        channels,
+        channels_of(info),
         float(info["sfreq"]),
         reference="custom" if info["custom_ref_applied"] else "",
         measurement=measurement,

@@ -1,0 +1,1 @@
+"""`unbraid clean --remove auto` beside MNE with Picard and ICLabel."""
