@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -49,8 +51,8 @@ def speed(folder: Path, quick: bool) -> None:
         columns | {"ratio": ".2f"},
     )
     text, sheet = folder / "table.csv", folder / "table.xlsx"
-    model = write_table(text, 2 if quick else 10)
-    frame = pl.read_csv(text, n_rows=BLOCK_ROWS // (10 if quick else 2))
+    model = write_table(text, 1 if quick else 5)
+    frame = pl.read_csv(text, n_rows=BLOCK_ROWS // (10 if quick else 4))
     save_sheet([frame.columns, *map(list, frame.rows())], sheet)
     peers: list[tuple[Path, str, Callable[[Path], object]]] = [
         (text, "pandas", lambda out: pd.read_csv(text).to_csv(out, index=False)),
@@ -59,18 +61,22 @@ def speed(folder: Path, quick: bool) -> None:
             sheet,
             "calamine, XlsxWriter",
             lambda out: save_sheet(
-                CalamineWorkbook.from_path(sheet).get_sheet_by_index(0).to_python(), out
+                CalamineWorkbook.from_path(sheet)
+                .get_sheet_by_index(0, load_merged_cells=False)
+                .to_python(),
+                out,
             ),
         ),
     ]
 
     def measure(path: Path, name: str, rewrite: Callable[[Path], object]) -> None:
         out = path.with_stem("out")
-        arguments = ["clean", path, "--model", model, "--remove", 0, "-o", out, "--quiet"]
+        arguments = ["clean", path, "--model", model, "--remove", 0, "-o", out]
 
         def clean() -> None:
-            if cli.run(list(map(str, arguments))):
-                raise RuntimeError(f"cannot clean {path}")
+            with redirect_stdout(StringIO()):
+                if cli.run(list(map(str, arguments))):
+                    raise RuntimeError(f"cannot clean {path}")
 
         jobs = (clean, lambda: (rewrite(out), flush(out)))
         seconds = in_turns(jobs, lambda: out.unlink(missing_ok=True), 1)
@@ -85,7 +91,7 @@ def large(folder: Path, quick: bool) -> None:
     columns = {"file MB": ".0f", "seconds": ".1f", "peak MB": ".0f"}
     table = Table("tables_large", "`unbraid clean` on a table with a column of text", columns)
     path, out = folder / "large.csv", folder / "cleaned.csv"
-    model = write_table(path, 10 if quick else 106)
+    model = write_table(path, 10 if quick else 112)
     cost = command("clean", path, "--model", model, "--remove", 0, "-o", out)
     table.add(path.stat().st_size / 1e6, *cost)
 

@@ -46,7 +46,7 @@ def test_coarse_periodic_and_binary_signals_are_fitted(kind, names):
     assert picked([ODD_SIGNALS[kind], *mixed(N, 2).T], names) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("values", [ROWS // 200 % 2, ROWS % 50, held(N, 4), np.zeros(N)])
+@pytest.mark.parametrize("values", [ROWS // 200 % 2, ROWS % 50, N - ROWS, held(N, 4), np.zeros(N)])
 def test_a_signal_that_acts_like_bookkeeping_is_named_and_can_be_asked_for(values):
     recording = identified([*mixed(N, 2).T, values], ["a", "b", "odd"])
     picks, notes = channels.pick(recording)
@@ -112,6 +112,7 @@ def test_a_stated_count_picks_the_channels_that_are_alike():
         (ROWS / 250 + 60 * (ROWS > 1000) + NOISE / 200, None, 250),
         (1.7e12 + ROWS // 12 * 12 * 1000 // 256, None, 256),
         (ROWS // 30 * 30 / 250 + ROWS % 30 * 2e-5, None, 250),
+        (ROWS % 100 / 250 - 0.1, None, 250),
         (ROWS * 4, 1e-3, 250),
         (ROWS / 173.61, None, pytest.approx(173.61)),
         (ROWS * 4, None, None),

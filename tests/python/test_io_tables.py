@@ -4,6 +4,7 @@ import csv
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from unbraid import io
@@ -192,6 +193,16 @@ def test_a_row_a_channel(tmp_path):
     written = (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()
     assert written[::2] == lines[::2]
     np.testing.assert_array_equal(np.array(written[1].split(",")[1:], float), 2 * VALUES[:, 1])
+
+
+def test_the_row_numbers_of_pandas_are_no_samples(tmp_path):
+    recording = read(tmp_path, pd.DataFrame(VALUES.T).to_csv())
+    np.testing.assert_array_equal(recording.data[:], VALUES)
+
+
+def test_one_column_with_decimal_commas(tmp_path):
+    recording = read(tmp_path, ["Fz", *map(with_comma, VALUES[:, 0])])
+    np.testing.assert_array_equal(recording.data[:], VALUES[:, :1])
 
 
 def test_a_written_table_keeps_its_dialect_and_text(tmp_path):

@@ -99,6 +99,7 @@ def test_a_clock_that_jitters_and_steps_back(cli):
     [
         (["'Elapsed time','lead1','lead2','lead3'", "'seconds','mV','mV','mV'"], ["mV"] * 3),
         (["time,lead1,lead2,lead3", "s,mV,mV,mmHg"], ["mV", "mV", "mmHg"]),
+        (["time,lead1,lead2,lead3", "s,lux,bar,rpm"], ["lux", "bar", "rpm"]),
         (["time,lead1,lead2,lead3", "Seconds,Volts,Volts,Volts"], ["Volts"] * 3),
     ],
 )

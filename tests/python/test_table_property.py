@@ -108,7 +108,7 @@ def device_table(seed):
     return table, names, rate if states_rate else None
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", [*range(80), 1050, 1402, 1587])
 def test_signals_are_found_and_all_else_comes_back(tmp_path, seed):
     table, names, rate = device_table(seed)
     recording = io.read(table.save(tmp_path / "in.txt"))

@@ -52,7 +52,8 @@ Layout = Annotated[
 Variable = Annotated[
     str | None,
     option(
-        metavar="NAME", help="The MAT variable to read. A pattern such as 'run*' joins several."
+        metavar="NAME",
+        help="The MAT variable or Excel sheet to read. A pattern such as 'run*' joins several.",
     ),
 ]
 Decimal = Annotated[

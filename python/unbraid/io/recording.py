@@ -72,7 +72,7 @@ class ReadOptions:
     layout: str | None = None
     """An array's axes in order, such as "channels,samples" or "runs,channels,samples"."""
     variable: str | None = None
-    """The MAT variable that holds the signals. A pattern such as "run_*" joins several."""
+    """The MAT variable or the sheet to read. A pattern such as "run_*" joins variables."""
     decimal: str | None = None
     """A table's decimal mark, "." or ","."""
     wanted: Sequence[str] = ()

@@ -35,11 +35,10 @@ class Statements:
 
 def identify(recording: Recording, stated: Statements | None = None) -> Recording:
     """The recording with each channel's type, and with its clock's rate if it had none."""
-    stated = stated or Statements()
     evidence = _Evidence(recording, stated)
     types = evidence.types()
     channels = [
-        replace(c, type=kind, unit=c.unit or ("" if kind in NOT_SIGNALS else stated.unit))
+        replace(c, type=kind, unit=c.unit or ("" if kind in NOT_SIGNALS else evidence.stated.unit))
         for c, kind in zip(recording.channels, types, strict=True)
     ]
     notes = list(recording.notes)
@@ -55,8 +54,9 @@ def identify(recording: Recording, stated: Statements | None = None) -> Recordin
 class _Evidence:
     """Values are read only where the names leave a question open."""
 
-    def __init__(self, recording: Recording, stated: Statements) -> None:
-        self.recording, self.stated = recording, stated
+    def __init__(self, recording: Recording, stated: Statements | None) -> None:
+        self.recording, self.stated = recording, stated or Statements()
+        self.is_bare_array = stated is None and not recording.named
         self.channels = [
             channel if recording.named else replace(channel, name="")
             for channel in recording.channels
@@ -137,7 +137,7 @@ class _Evidence:
         if all(channel.type == "misc" for channel in self.channels):
             signals = self._as_many_as_stated(self._without_idle_ports(signals))
         is_device = any(kind not in (None, "constant") for kind in self.kinds.values())
-        if not (is_device or self.recording.named):
+        if self.is_bare_array and not is_device:
             # In a bare array, a flat channel is a dead sensor, which the fit reports.
             signals += [k for k in self.open if self.kinds[k] == "constant"]
         typed = sum(channel.type not in (*OPEN_TYPES, *NOT_SIGNALS) for channel in self.channels)

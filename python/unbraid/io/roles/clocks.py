@@ -11,8 +11,8 @@ MOST = 0.95
 """The share of its steps that must be as a clock's. The rest may be gaps and corrections."""
 UNIX_SECONDS = (5e8, 5e9)
 """1985 to 2128. A stamp of this size, or 1000ⁿ times it, shows its own unit."""
-JUMP = 5
-"""A step this many times the usual large one is a pause or a new start, and no jitter."""
+JUMP, RESTART = 5, 25
+"""A step this many times the usual large one is a pause, or a new start, and no jitter."""
 LONGEST_BURST = 0.5
 """In seconds. Samples that come by radio are stamped in bursts, as they arrive."""
 MOST_RATE_ERROR = 0.05
@@ -51,6 +51,7 @@ def sample_rate(stamps: Array, unit: float | None) -> float | None:
     if unit is None:
         return None
     steps = steps[np.abs(steps) < max(JUMP * large, LONGEST_BURST / unit)]
+    steps = steps[steps > -RESTART * large]
     even = even_steps(steps)
     is_exact = even.mean() > MOST and steps.min() > 0 and steps[even].sum() > steps.sum() / 2
     steps = steps[even] if is_exact else steps  # Its other steps are rows that were lost.

@@ -70,9 +70,9 @@ class Behaviour:
 
     @property
     def is_counter(self) -> bool:
-        """Whole numbers that go up by one, and may wrap."""
-        by_one = int(np.count_nonzero(self.changes == 1)) / max(1, len(self.changes))
-        return self.rising > MOSTLY_RISING and by_one > MOSTLY_RISING and self.is_whole
+        """Whole numbers that go up by one, or down, and may wrap."""
+        by_one = max(int(np.count_nonzero(self.changes == step)) for step in (1, -1))
+        return by_one > MOSTLY_RISING * len(self.changes) and self.is_whole
 
     @property
     def is_clock(self) -> bool:

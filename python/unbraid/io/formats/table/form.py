@@ -112,7 +112,7 @@ def _numbers_the_columns(
     counts = [int(row[c]) for c in numbered]
     is_whole = [[cell.lstrip("+-").isdigit() for cell in sample[c]] for c in numbered]
     if counts[0] < 2 and counts == list(range(counts[0], counts[0] + len(counts))):
-        return not is_named and (len(counts) > 3 or not all(map(all, is_whole)))
+        return not is_named and (len(counts) > 2 or not all(map(all, is_whole)))
     # Other rising numbers are names only if no sample looks like them.
     stands_out = not any(map(all, zip(*is_whole, strict=True)))
     return not is_named and stands_out and counts[0] > 0 and all(a < b for a, b in pairwise(counts))

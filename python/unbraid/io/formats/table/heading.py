@@ -6,13 +6,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from unbraid.io import units
 from unbraid.io.formats.table.form import COMMENT, Form
 from unbraid.io.formats.table.spelling import is_number
 from unbraid.io.formats.table.text import BLANKS, cells
 from unbraid.io.roles import Statements
-from unbraid.io.roles.names import SECONDS_IN, UNIT_KINDS, words
+from unbraid.io.roles.names import SECONDS_IN, UNIT_KINDS, kinds, words
 
 _IS = r"""[\s"':=,;|]*"""
 _VALUE = r"(?P<value>\d+([.,]\d+)?(e[-+]?\d+)?)"
@@ -65,6 +66,8 @@ class Heading:
 def read(form: Form) -> Heading:
     rows = _spanning_rows(form)
     unit_row = next((row for row in reversed(rows) if _are_units(row, form.filled)), None)
+    if unit_row is None and len(rows) > 1 and _gives_time_its_unit(*rows[-2:]):
+        unit_row = rows[-1]
     if unit_row is not None and len(rows) == 1 and _are_distinct(unit_row, form.filled):
         unit_row = None  # "s, V, A" alone are names.
     header = _header([row for row in rows if row is not unit_row], form.filled)
@@ -108,18 +111,25 @@ def _spanning_rows(form: Form) -> list[list[str]]:
     rows = []
     for line in sorted(form.above, key=lambda line: not COMMENT.match(line)):
         row = split(line, form)
-        is_short = len(row) == form.width - 1 == form.filled[-1]
+        is_short = len(row) == form.width - 1 == form.filled[-1] and not COMMENT.match(line)
         if is_short and ('"' in line or form.delimiter == BLANKS):
             row = ["", *row]  # R and pandas give their row names no heading.
         while len(row) > form.width and not row[-1]:
             row.pop()
         is_prose = len(row) > form.width and (COMMENT.match(line) or form.delimiter == BLANKS)
+        is_prose = is_prose or (form.delimiter == BLANKS and _is_sentence(row))
         plain = [c for c in form.filled if c < len(row) and row[c] and not STATEMENT.search(row[c])]
         is_last_and_full = len(row) >= form.width and all(row) and line == form.above[-1]
         spans = len(row) >= form.filled[-1] and 2 * len(plain) > len(form.filled)
         if (spans or is_last_and_full) and not is_prose:
             rows.append(_padded(row, form.width))
     return rows
+
+
+def _is_sentence(words: Sequence[str]) -> bool:
+    """Such as "Session 3 of 5" or "Notch filter: on", which may have a word for each column."""
+    has_key = any(word.endswith((":", "=")) for word in words[1:])
+    return has_key or any(is_number(a) and not is_number(b) for a, b in pairwise(words))
 
 
 def _header(rows: list[list[str]], filled: Sequence[int]) -> list[str] | None:
@@ -175,6 +185,12 @@ def _is_unit(cell: str) -> bool:
 def _are_units(row: list[str], filled: Sequence[int]) -> bool:
     present = [row[c] for c in filled if row[c]]
     return row[0].lower().startswith("unit") or 2 * sum(map(_is_unit, present)) > len(present)
+
+
+def _gives_time_its_unit(names: list[str], row: list[str]) -> bool:
+    """Then the row's other cells are units too, however rare."""
+    pairs = zip(names, row, strict=False)
+    return any("time" in kinds(name) and cell.casefold() in SECONDS_IN for name, cell in pairs)
 
 
 def _are_distinct(row: list[str], filled: Sequence[int]) -> bool:

@@ -40,7 +40,7 @@ COMPLEX_ENDINGS = ("j", "j)", "i", "i)")
 
 def read(path: Path, options: ReadOptions) -> Recording:
     text = Text.of(path)
-    return read_text(path, text, spelling.delimiter_of(text.head()), options)
+    return read_text(path, text, spelling.delimiter_of(text.head(), options.decimal), options)
 
 
 def read_text(path: Path, text: Text, delimiter: str, options: ReadOptions) -> Recording:
@@ -63,7 +63,7 @@ def read_text(path: Path, text: Text, delimiter: str, options: ReadOptions) -> R
     shape = (n_rows, len(form.filled))
     table = Table(path, text, form, decimal or ".")
     if _has_a_row_a_channel(shape, form, heading, options.layout):
-        recording = _by_rows(parser, chain([first], pieces), table)
+        recording = _by_rows(parser, chain([first], pieces), table, heading)
         notes = layout.layout_notes(
             recording.data.shape[::-1], ["channels", "samples"], options.layout
         )
@@ -148,10 +148,11 @@ def _by_columns(parser: Parser, pieces: chain[Piece], table: Table, heading: Hea
     )
 
 
-def _by_rows(parser: Parser, pieces: chain[Piece], table: Table) -> Recording:
+def _by_rows(parser: Parser, pieces: chain[Piece], table: Table, heading: Heading) -> Recording:
     """pandas is slow on long rows, so each is handed to it as a column."""
     form, signals, called, skipped = parser.form, list[Array](), list[str](), list[int]()
-    start = form.filled[0]
+    is_indexed = heading.names is not None and not heading.names[0]  # As pandas numbers its rows.
+    start = max(form.filled[0], int(is_indexed))
     upright = Form("\t", [], [[]], [0])
     for piece in (piece.after(len(form.above)) for piece in pieces):
         for k in range(len(piece)):

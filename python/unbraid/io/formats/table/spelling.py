@@ -41,7 +41,7 @@ def is_word(cell: str) -> bool:
     return cell not in MISSING and not is_number(cell)
 
 
-def delimiter_of(head: bytes) -> str:
+def delimiter_of(head: bytes, decimal: str | None) -> str:
     """The one that leaves the most digits in cells that are numbers."""
     lines = [line for line in head.splitlines() if line.strip(b" \t,;|")]
     lines = lines[len(lines) // 2 :]
@@ -54,9 +54,12 @@ def delimiter_of(head: bytes) -> str:
         rows = [cells(line, delimiter) for line in sample]
         numbers = "".join(cell for row in rows for cell in row if is_number(cell))
         splits = any(len(row) > 1 for row in rows)
-        # One column of "1,5" could as well be two.
         return DELIMITERS[delimiter] * sum(map(str.isdigit, numbers)) + splits / 2
 
+    # "1,5" is two columns, unless zeros such as that of "1,05" show it to be one number.
+    pairs = [re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in sample]
+    if all(pairs) and (decimal == "," or re.search(rb",0\d|^-0,", b"\n".join(lines), re.MULTILINE)):
+        return "\t"
     return max(DELIMITERS, key=score)
 
 
