@@ -14,6 +14,7 @@ BENCHMARKS = [
     "jade",
     "beamforming",
     "temporal",
+    "rooms",
     "trust",
     "report",
     "files",

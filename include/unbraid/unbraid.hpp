@@ -4,6 +4,7 @@
 #include <unbraid/array.hpp>
 #include <unbraid/compatibility.hpp>
 #include <unbraid/constraints.hpp>
+#include <unbraid/convolutive.hpp>
 #include <unbraid/diagnosis.hpp>
 #include <unbraid/independence.hpp>
 #include <unbraid/instruction_set.hpp>

@@ -4,6 +4,7 @@
 namespace unbraid::binding {
 
 void bind_array(nanobind::module_& m);
+void bind_convolutive(nanobind::module_& m);
 void bind_fit(nanobind::module_& m);
 void bind_labels(nanobind::module_& m);
 void bind_metrics(nanobind::module_& m);
@@ -21,6 +22,7 @@ NB_MODULE(_core, m) {
   bind_runtime(m);
   bind_samples(m);
   bind_array(m);
+  bind_convolutive(m);
   bind_fit(m);
   bind_labels(m);
   bind_metrics(m);

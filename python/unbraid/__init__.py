@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from unbraid._model import Model as Model
     from unbraid._preparation import Prepared as Prepared
     from unbraid._preparation import prepare as prepare
+    from unbraid._room_estimator import ConvolutiveICA as ConvolutiveICA
+    from unbraid._room_model import ConvolutiveModel as ConvolutiveModel
     from unbraid._stability import Stability as Stability
     from unbraid._stability import stability as stability
 
@@ -34,6 +36,8 @@ __version__: str = _core.__version__  # type: ignore[attr-defined]
 _MODULE_OF = {
     "BadChannel": "_bad_channels",
     "ConvergenceWarning": "_fit",
+    "ConvolutiveICA": "_room_estimator",
+    "ConvolutiveModel": "_room_model",
     "Diagnosis": "_diagnosis",
     "Finding": "_diagnosis",
     "ICA": "_estimator",

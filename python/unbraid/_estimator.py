@@ -1,43 +1,27 @@
 """The scikit-learn transformer."""
 
-import sys
-from collections.abc import Iterable, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import sklearn.exceptions
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array
 
 from unbraid import _fit
 from unbraid._atomic import PathLike
 from unbraid._model import Model
-from unbraid._samples import Array, Data, Reader, as_samples, column_names
-
-_Value = TypeVar("_Value")
+from unbraid._room_estimator import ConvolutiveICA
+from unbraid._room_model import load_model
+from unbraid._samples import Array, Data, as_samples, column_names
+from unbraid._transformer import ModelTransformer, OfModel, ProgressPrinter
 
 
 class ConvergenceWarning(_fit.ConvergenceWarning, sklearn.exceptions.ConvergenceWarning):
     """Caught by a filter for either package's warning."""
 
 
-class _OfModel(Generic[_Value]):
-    """An attribute that lives in `model_`, so that the two cannot disagree."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, ica: "ICA | None", owner: type) -> _Value:
-        if ica is None:
-            return self  # type: ignore[return-value]
-        return getattr(ica._fitted(), self.name)
-
-    def __set__(self, ica: "ICA", value: _Value) -> None:
-        setattr(ica.model_, self.name, value)
-
-
-class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class ICA(ModelTransformer[Model]):
     """Independent component analysis of samples x channels, real or complex.
 
     Parameters
@@ -64,23 +48,23 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     A fit sets `model_`, an `unbraid.Model`, whose attributes are also the estimator's.
     """
 
-    components_ = _OfModel[Array]()
-    mixing_ = _OfModel[Array]()
-    mean_ = _OfModel[Array]()
-    explained_variance_ratio_ = _OfModel[Array]()
-    history_ = _OfModel[Array]()
-    n_components_ = _OfModel[int]()
-    n_iter_ = _OfModel[int]()
-    n_samples_ = _OfModel[int]()
-    rank_ = _OfModel[int]()
-    converged_ = _OfModel[bool]()
-    method_ = _OfModel[str]()
-    stop_reason_ = _OfModel[str]()
-    compromises_ = _OfModel[list[int]]()
-    left_out_ = _OfModel[Array]()
-    source_models_ = _OfModel[list[str]]()
-    channel_names_ = _OfModel[list[str] | None]()
-    metadata = _OfModel[dict[str, Any]]()
+    components_ = OfModel[Array]()
+    mixing_ = OfModel[Array]()
+    mean_ = OfModel[Array]()
+    explained_variance_ratio_ = OfModel[Array]()
+    history_ = OfModel[Array]()
+    n_components_ = OfModel[int]()
+    n_iter_ = OfModel[int]()
+    n_samples_ = OfModel[int]()
+    rank_ = OfModel[int]()
+    converged_ = OfModel[bool]()
+    method_ = OfModel[str]()
+    stop_reason_ = OfModel[str]()
+    compromises_ = OfModel[list[int]]()
+    left_out_ = OfModel[Array]()
+    source_models_ = OfModel[list[str]]()
+    channel_names_ = OfModel[list[str] | None]()
+    metadata = OfModel[dict[str, Any]]()
 
     def __init__(
         self,
@@ -126,71 +110,23 @@ class ICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if 0 in samples.shape or samples.shape[0] == 1:
             check_array(np.empty(samples.shape), ensure_min_samples=2, estimator=self)
         options = self.fit_options() | _fit.timeline_options(X, sample_weight, breaks)
-        options["progress"] = _ProgressPrinter() if self.verbose else None
+        options["progress"] = ProgressPrinter() if self.verbose else None
         self.model_ = _fit.fit_model(samples, options, column_names(X), ConvergenceWarning)
         self._check_features(X, samples, reset=True)
         return self
 
-    def transform(self, X: Data, *, out: Any = None) -> Any:
-        """The sources, samples x components. See `Model.transform` for `out`."""
-        samples = self._checked(X)
-        return self.model_.transform(samples, out=out, n_threads=self.n_threads)
-
     def inverse_transform(self, X: Data, *, out: Any = None) -> Any:
         """The channels that the sources `X` add up to."""
         return self._fitted().inverse_transform(X, out=out, n_threads=self.n_threads)
-
-    def remove(self, X: Data, components: Iterable[int], *, out: Any = None) -> Any:
-        """`X` less the listed components. What lies outside them is kept."""
-        samples = self._checked(X)
-        return self.model_.remove(samples, components, out=out, n_threads=self.n_threads)
 
     def diagnose(self, X: Data, **options: Any) -> Any:
         """How far each source can be trusted. See `Model.diagnose`."""
         samples = self._checked(X)
         return self.model_.diagnose(samples, **{"n_threads": self.n_threads} | options)
 
-    def save(self, path: PathLike) -> None:
-        """Write the model file, which `unbraid.load` and the command line read."""
-        self._fitted().save(path)
-
     def to_eeglab(self, path: PathLike, unit: str | None = None) -> None:
         """Write the matrices for EEGLAB. See `Model.to_eeglab`."""
         self._fitted().to_eeglab(path, unit)
-
-    def _fitted(self) -> Model:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
-        return self.model_
-
-    def _checked(self, X: Data) -> Array | Reader:
-        model = self._fitted()
-        samples = as_samples(X)
-        self._check_features(X, samples, reset=False)
-        model.check_channel_names(X)
-        return samples
-
-    def _check_features(self, X: Data, samples: Array | Reader, reset: bool) -> None:
-        n_channels = samples.shape[1]
-        if reset:
-            self.n_features_in_ = n_channels
-        has_columns = hasattr(X, "columns")
-        # Only where it can have something to say: on small data it takes longer than the fit.
-        if has_columns or "feature_names_in_" in vars(self) or n_channels != self.n_features_in_:
-            described = X if has_columns else np.empty((1, n_channels))
-            validate_data(self, described, reset=reset, skip_check_array=True)
-
-    @property
-    def _n_features_out(self) -> int:
-        return self.n_components_
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "model_" in vars(self)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
 
 _FIT_OPTIONS = (
@@ -204,10 +140,14 @@ _FIT_OPTIONS = (
 )
 
 
-def load(path: PathLike) -> ICA:
-    """The fitted estimator in a model file."""
-    model = Model.load(path)
-    ica = ICA(n_components=model.n_components_, method=model.method_)
+def load(path: PathLike) -> Any:
+    """The fitted estimator in a model file: an `ICA`, or a room's `ConvolutiveICA`."""
+    model = load_model(path)
+    ica: ModelTransformer[Any]
+    if isinstance(model, Model):
+        ica = ICA(n_components=model.n_components_, method=model.method_)
+    else:
+        ica = ConvolutiveICA(model.n_components_, model.sample_rate_, model.dereverberate_)
     ica.model_ = model
     ica.n_features_in_ = model.n_channels_
     # A recording's model has names too, but gets plain arrays, of which scikit-learn would warn.
@@ -220,15 +160,3 @@ def _seed(random_state: Any) -> Any:
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(8), "little")
     return random_state
-
-
-class _ProgressPrinter:
-    """Prints each step once; the library reports long steps several times."""
-
-    last: tuple[str, int] | None = None
-
-    def __call__(self, stage: str, iteration: int, change: float) -> None:
-        if (stage, iteration) != self.last:
-            detail = f", iteration {iteration}, change {change:.3g}" if iteration else ""
-            print(f"unbraid: {stage}{detail}", file=sys.stderr)
-        self.last = (stage, iteration)

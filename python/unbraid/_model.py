@@ -72,7 +72,9 @@ class Model:
     ) -> Any:
         """`X` less the listed components. What lies outside them is kept."""
         self.check_channel_names(X)
-        return self._apply("remove", X, self.n_channels_, out, n_threads, _indices(components))
+        return self._apply(
+            "remove", X, self.n_channels_, out, n_threads, component_indices(components)
+        )
 
     def diagnose(self, X: Data, **options: Any) -> "Diagnosis":
         """How far each source can be trusted. See `unbraid.diagnose`."""
@@ -80,11 +82,7 @@ class Model:
 
     def check_channel_names(self, X: Data) -> None:
         """Refuse a data frame whose columns are not the fitted channels, in their order."""
-        names = column_names(X)
-        if names is not None and self.channel_names_ is not None and names != self.channel_names_:
-            raise ValueError(
-                f"the columns are {names}, but the model's channels are {self.channel_names_}"
-            )
+        require_columns(X, self.channel_names_)
 
     def save(self, path: PathLike) -> None:
         """Write the model file, whole or not at all."""
@@ -132,7 +130,13 @@ def _write(step: str, model: Model, n_threads: int, more: Any, samples: Array, o
     getattr(_core, step)(model, samples, out, n_threads, *more)
 
 
-def _indices(components: Iterable[int]) -> list[int]:
+def require_columns(X: Data, channel_names: list[str] | None) -> None:
+    names = column_names(X)
+    if names is not None and channel_names is not None and names != channel_names:
+        raise ValueError(f"the columns are {names}, but the model's channels are {channel_names}")
+
+
+def component_indices(components: Iterable[int]) -> list[int]:
     listed = np.asarray(list(components) if isinstance(components, Iterable) else components)
     if listed.ndim != 1 or (listed.size > 0 and listed.dtype.kind not in "iu"):
         raise ValueError(f"the components must be a list of indices, not {components!r}")

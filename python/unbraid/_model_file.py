@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from unbraid._model import Model
 
 FORMAT = "unbraid-model"
+ROOM_FORMAT = "unbraid-room-model"
 VERSION = 1
 LARGEST_EEG_VOLTS = 1e-2
 """No EEG is larger in volts, and none is this small in microvolts."""
@@ -31,27 +33,47 @@ def write_model(model: "Model", path: PathLike) -> None:
     header = {"format": FORMAT, "version": VERSION, "metadata": model.metadata}
     header |= {name: getattr(model, f"{name}_") for name in _HEADER_TYPES}
     header["source_models"] = model.source_models_
+    arrays = {name: getattr(model, f"{name}_") for name in _ARRAYS}
+    write_entries(path, header, arrays | {"left_out": model.left_out_})
+
+
+def write_entries(path: PathLike, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     try:
         text = json.dumps(header)
     except TypeError as error:
         raise ValueError(f"the model's metadata must be JSON-safe: {error}") from None
-    arrays = {name: getattr(model, f"{name}_") for name in _ARRAYS}
     with atomic_path(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, header=np.array(text), left_out=model.left_out_, **arrays)
+        np.savez(file, header=np.array(text), **arrays)
+
+
+def format_of(path: PathLike) -> Any:
+    return _parse_header(_read_archive(path, ())).get("format")
+
+
+def read_entries(
+    path: PathLike, kind: str, newest: int, names: Sequence[str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header and the named arrays of a file in the format `kind`."""
+    entries = _read_archive(path, names)
+    header = _parse_header(entries)
+    if header.get("format") not in (FORMAT, ROOM_FORMAT):
+        raise ValueError(f"{path} is not an unbraid model: it has no model header")
+    if header["format"] != kind:
+        kinds = ["a room's model", "an instantaneous model"]
+        found, wanted = kinds if kind == FORMAT else kinds[::-1]
+        raise ValueError(f"{path} is {found}, where {wanted} is needed")
+    version = header.get("version")
+    if isinstance(version, int) and version > newest:
+        raise ValueError(
+            f"{path} is a model file of version {version}, and this unbraid reads up to "
+            f"version {newest}: upgrade unbraid"
+        )
+    return header, entries
 
 
 def read_model_fields(path: PathLike) -> dict[str, Any]:
     """The fields of the `Model` in a file."""
-    entries = _read_archive(path)
-    header = _parse_header(entries)
-    if header.get("format") != FORMAT:
-        raise ValueError(f"{path} is not an unbraid model: it has no model header")
-    version = header.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise ValueError(
-            f"{path} is a model file of version {version}, and this unbraid reads up to "
-            f"version {VERSION}: upgrade unbraid"
-        )
+    header, entries = read_entries(path, FORMAT, VERSION, ("left_out", *_ARRAYS))
     # The first release wrote neither.
     left_out = entries.get("left_out", np.empty((0, 2), np.int64))
     source_models = header.setdefault("source_models", [])
@@ -96,12 +118,11 @@ def _microvolts(model: "Model", unit: str | None) -> Any:
     return np.full(model.n_channels_, 1e6 if in_volts else 1.0)
 
 
-def _read_archive(path: PathLike) -> dict[str, Any]:
+def _read_archive(path: PathLike, names: Sequence[str]) -> dict[str, Any]:
     with open(path, "rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                names = ("header", "left_out", *_ARRAYS)
-                return {name: archive[name] for name in names if name in archive}
+                return {name: archive[name] for name in ("header", *names) if name in archive}
         # zipfile, zlib and NumPy's header parser each have their own ways to fail on damage.
         except Exception as error:
             raise ValueError(f"{path} is damaged or is not an unbraid model: {error}") from error

@@ -4,14 +4,18 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from unbraid._atomic import atomic_path
 from unbraid._npy import write_blocks
-from unbraid._readers import Array, JoinedReader, Reader, RemoteReader, SlicedReader
+from unbraid._readers import Array, JoinedReader, LazyRows, Reader, RemoteReader, SlicedReader
 from unbraid._samples import as_reader, iter_blocks
+
+Shape: TypeAlias = tuple[int, ...]
+Blocks: TypeAlias = Iterator[tuple[int, Array]]
+"""Consecutive blocks of rows, each with its first sample's position."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,24 @@ def map_rows(step: RowMap, samples: Array | Reader, out: Any) -> Any:
         return step(samples)
     # A wrong call fails before anything is written, and with no samples too.
     step(np.empty((0, samples.shape[1]), samples.dtype))
+    shape = (samples.shape[0], step.width)
+    reader = as_reader(samples)
+    result = LazyRows(shape, step.dtype, lambda start, stop: step(reader.read(start, stop)))
+    out = np.empty(shape, step.dtype) if out is None else out
+    return deliver(result, shape, _mapped_blocks(step, samples), samples, out)
+
+
+def deliver(result: Reader, shape: Shape, blocks: Blocks, samples: Array | Reader, out: Any) -> Any:
+    """Puts what was made of `samples` into `out`. `blocks` is `result` in order, and in `shape`."""
     if isinstance(out, str | os.PathLike):
-        return _write_file(step, samples, Path(out))
-    if out is None:
-        out = np.empty((samples.shape[0], step.width), step.dtype)
-    _check_output(step, samples, out)
-    for start, block in _mapped_blocks(step, samples):
+        return _write_file(result, shape, blocks, Path(out))
+    _check_output(shape, result.dtype, samples, out)
+    for start, block in blocks:
         out[start : start + len(block)] = block
     return out
 
 
-def _mapped_blocks(step: RowMap, samples: Array | Reader) -> Iterator[tuple[int, Array]]:
+def _mapped_blocks(step: RowMap, samples: Array | Reader) -> Blocks:
     if isinstance(samples, RemoteReader):
         yield from samples.mapped_blocks(step)
         return
@@ -60,12 +71,11 @@ def _mapped_blocks(step: RowMap, samples: Array | Reader) -> Iterator[tuple[int,
         yield start, result
 
 
-def _check_output(step: RowMap, samples: Array | Reader, out: Any) -> None:
-    shape = (samples.shape[0], step.width)
+def _check_output(shape: Shape, dtype: np.dtype[Any], samples: Array | Reader, out: Any) -> None:
     if tuple(getattr(out, "shape", ())) != shape:
         raise ValueError(f"out must have shape {shape}, not {getattr(out, 'shape', None)}")
-    if np.dtype(out.dtype).kind != step.dtype.kind:
-        raise ValueError(f"out has type {out.dtype}, but the result is {step.dtype}")
+    if np.dtype(out.dtype).kind != dtype.kind:
+        raise ValueError(f"out has type {out.dtype}, but the result is {dtype}")
     if not isinstance(out, np.ndarray):
         return
     if not out.flags.writeable:
@@ -87,16 +97,14 @@ def _same_rows(a: Array, b: Array) -> bool:
     return len(a) == len(b) and a.strides == b.strides and a.ctypes.data == b.ctypes.data
 
 
-def _write_file(step: RowMap, samples: Array | Reader, path: Path) -> Any:
+def _write_file(result: Reader, shape: Shape, blocks: Blocks, path: Path) -> Any:
     """In the format that the ending names."""
     from unbraid import io
-    from unbraid.io import formats, rows
+    from unbraid.io import formats
 
-    shape = (samples.shape[0], step.width)
     if formats.ending_of(path) in (".npy", ""):
-        blocks = (block for _, block in _mapped_blocks(step, samples))
         with atomic_path(path) as temporary:
-            write_blocks(temporary, shape, step.dtype, blocks)
+            write_blocks(temporary, shape, result.dtype, (block for _, block in blocks))
         return np.load(path, mmap_mode="r")
     kind = formats.WRITTEN.get(formats.ending_of(path))
     if kind is None or kind.needs_rate:
@@ -105,7 +113,6 @@ def _write_file(step: RowMap, samples: Array | Reader, path: Path) -> Any:
             f"cannot write {path}: out must end in one of {' '.join(endings)}; "
             "unbraid.io.write takes formats that need a sample rate"
         )
-    reader = as_reader(samples)
-    result = rows.LazyRows(shape, step.dtype, lambda start, stop: step(reader.read(start, stop)))
-    io.write(path, io.Recording(result, io.recording.numbered_channels(step.width), named=False))
+    channels = io.recording.numbered_channels(result.shape[1])
+    io.write(path, io.Recording(result, channels, named=False))
     return io.read(path, io.ReadOptions(layout="samples,channels")).data

@@ -25,6 +25,8 @@ class FourierBatch {
 
   [[nodiscard]] Index length() const { return std::ssize(places_); }
   void transform(float* points) const;
+  /// The point at which `transform` leaves each frequency.
+  [[nodiscard]] const std::uint32_t* places() const { return places_.data(); }
 
   /// After `transform`: frequency k of the complex signals.
   [[nodiscard, gnu::always_inline]] Bin bin(const float* points, Index k) const {

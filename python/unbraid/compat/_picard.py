@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from unbraid._estimator import ConvergenceWarning, _ProgressPrinter
+from unbraid._estimator import ConvergenceWarning
 from unbraid._samples import Array
+from unbraid._transformer import ProgressPrinter
 from unbraid.compat._picard_scale import likelihood_scales
 from unbraid.compat._whitened import (
     Whitened,
@@ -84,7 +85,7 @@ def picard(
         method_params=density | {"m": m, "ls_tries": ls_tries, "lambda_min": lambda_min},
         max_iter=max_iter,
         tol=tol,
-        progress=_ProgressPrinter() if verbose else None,
+        progress=ProgressPrinter() if verbose else None,
     )
     unmixing = model.components_
     if not ortho:

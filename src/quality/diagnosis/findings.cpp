@@ -27,8 +27,8 @@ Finding not_instantaneous() {
           "The data is not an instantaneous mixture: the same signals reach the channels with "
           "different delays or echoes, as at microphones in a room. No unmixing matrix can "
           "separate that, so no expected SIR is offered.",
-          "Do not take the components for sources. Use a convolutive or frequency-domain method, "
-          "such as independent vector analysis, or remove the delays first."};
+          "Do not take the components for sources. For sound, use the convolutive method: "
+          "ConvolutiveICA, or --mixing room. Otherwise remove the delays first."};
 }
 
 Finding not_converged() {
