@@ -8,6 +8,7 @@ from mne.preprocessing import ICA
 from mne.preprocessing.ica import _check_start_stop
 
 from unbraid import _estimator, io
+from unbraid._bad_channels import find_bad_channels
 from unbraid._fit import ComponentCount
 from unbraid._mne_models import from_mne, to_mne
 from unbraid._preparation import conditioning
@@ -112,6 +113,9 @@ class _Fitting(ICA):
         inside = spans.cut(data.T)[:]
         if self.stored is not None:
             limit = conditioning.rank_before_filtering(self.stored, inside, estimator.n_threads)
+        types = self.info.get_channel_types()
+        bad = find_bad_channels(inside, channel_types=types)
+        conditioning.warn_of_noise(bad, self.ch_names)
         self._scale_by_type(inside)
         X = self._pre_whiten(data).T
         inside = spans.cut(X)[:]

@@ -15,7 +15,7 @@ from unbraid.io import rows
 
 MIXTURE, MIXING, SOURCES = _demo.mixture(seconds=2)
 QUICK = ("--method", "fastica", "--no-report")
-COMMANDS = ("demo", "separate", "extract", "clean", "apply", "test", "score")
+COMMANDS = ("demo", "separate", "extract", "clean", "apply", "export", "test", "score")
 
 
 @pytest.fixture

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +14,11 @@ from unbraid._fit import ComponentCount
 from unbraid._model import Model
 from unbraid._preparation.spans import Spans
 from unbraid.constraints import Mixing, Pattern
+from unbraid.io.recording import listing
 from unbraid.io.rows import Array, Rows
+
+if TYPE_CHECKING:
+    from unbraid._bad_channels import BadChannel
 
 RANK_RUN_LENGTH = 512
 
@@ -44,6 +49,14 @@ def count_within(rank: int, asked: ComponentCount, n_channels: int) -> Component
             f"{n_channels} channels are flat or follow from others, as after average referencing"
         )
     return rank if asked is None and 0 < rank < n_channels else asked
+
+
+def warn_of_noise(found: Sequence[BadChannel], names: Sequence[str]) -> None:
+    """A flat channel does a fit no harm, but a noisy one takes up a component."""
+    if noisy := [f"{names[bad.index]} ({bad.reason})" for bad in found if bad.kind == "noise"]:
+        warnings.warn(
+            f"these channels look bad, and are fitted all the same: {listing(noisy)}", stacklevel=2
+        )
 
 
 def scaled_constraints(constraints: Sequence[Any], scaling: Array) -> list[Any]:

@@ -27,6 +27,7 @@ from unbraid.io.rows import Array, LazyRows, Rows
 
 if TYPE_CHECKING:
     from unbraid import Diagnosis, Stability
+    from unbraid._bad_channels import BadChannel
 
 BRAIN_HIGHPASS_HZ = 1.0
 REFERENCE_NAMES = {
@@ -109,6 +110,16 @@ class Prepared:
             for column, (k, kind) in enumerate(kinds.items())
             if found.n_missing[column] + found.n_infinite[column] == 0
         }
+
+    def bad_channels(self) -> list[BadChannel]:
+        """The real signals that are flat or noise for most of the recording."""
+        if self.data.dtype.kind == "c":
+            return []
+        return unbraid.find_bad_channels(
+            self.data,
+            channel_types=[channel.type for channel in self.channels],
+            sample_weight=self.sample_weight,
+        )
 
     def without(self, faulty: Mapping[str, str]) -> Prepared:
         """Less the named channels, each with the reason to leave it out."""

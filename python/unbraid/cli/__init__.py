@@ -1,5 +1,6 @@
 """The `unbraid` command."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Any, NoReturn
 import typer
 
 from unbraid.cli.commands import app
+from unbraid.cli.console import cause_of, printable
 
 WRONG_CALL_OR_INPUT = 2
 INTERRUPTED = 130
@@ -21,7 +23,12 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    # Most of a short job's objects come from imports and are never garbage, so look for it seldom,
+    # and not at the exit.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -31,14 +38,10 @@ def run(arguments: Sequence[str]) -> int:
     except (typer.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except typer.TyperException as error:
-        cause = error.format_message()
-    except OSError as error:
-        cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
-    except MemoryError as error:
-        cause = f"out of memory: {error}"
-    except ValueError as error:
-        cause = str(error)
-    print("unbraid:", " ".join(cause.split()), file=sys.stderr)
+        cause = " ".join(error.format_message().split())
+    except (OSError, MemoryError, ValueError) as error:
+        cause = cause_of(error)
+    print("unbraid:", printable(cause), file=sys.stderr)
     return WRONG_CALL_OR_INPUT
 
 

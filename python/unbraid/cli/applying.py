@@ -1,17 +1,15 @@
-"""`apply` and `clean`: a fitted model on a recording, a block at a time."""
+"""`apply` and `export`: a fitted model on a recording, a block at a time."""
 
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from unbraid._model import Model
 from unbraid._preparation import Matched, match
-from unbraid.cli import signals
+from unbraid.cli import models, signals
 from unbraid.cli.console import Console, count
 from unbraid.cli.options import Input
 from unbraid.io import rows, writing
@@ -33,8 +31,8 @@ def apply(
     threads: int | None,
     console: Console,
 ) -> None:
-    found = open_with(Model.load(model_file), model_file, source, output, overwrite, console)
-    write(output, sources(found, output, threads, console), overwrite, console)
+    found = _open(model_file, source, output, overwrite, console)
+    _write(output, sources(found, output, threads, console), overwrite, console)
     console.say(
         f"Wrote {count(found.model.n_components_, 'source')} to {output}",
         output=str(output),
@@ -43,44 +41,39 @@ def apply(
     )
 
 
-def clean(
-    source: Input,
-    model_file: Path,
-    remove: str,
-    output: Path,
-    overwrite: bool,
-    threads: int | None,
-    console: Console,
+def export(
+    source: Input, model_file: Path, output: Path, overwrite: bool, console: Console
 ) -> None:
-    model = Model.load(model_file)
-    components = _component_list(remove, model.n_components_)
-    found = open_with(model, model_file, source, output, overwrite, console)
-    cleaned = found.cleaned(components, threads)
-    cleaned = replace(cleaned, data=console.tracked(cleaned.data, "Cleaning"))
-    write(output, cleaned, overwrite, console)
+    ending = ending_of(output)
+    if ending not in (*models.MNE_ENDINGS, ".set"):
+        raise ValueError(f"cannot export to {output}: its name must end in -ica.fif or .set")
+    found = _open(model_file, source, output, overwrite, console)
+    if ending == ".set":
+        _write(output, found.cleaned([]), overwrite, console)
+    else:
+        with staged(output.parent, found.recording.files, overwrite) as stage:
+            models.save_for_mne(stage / output.name, found)
     console.say(
-        f"Removed {count(len(components), 'component')} from {count(len(found.picks), 'channel')}, "
-        f"and wrote {output}",
+        f"Wrote {count(found.model.n_components_, 'component')} to {output}",
         output=str(output),
-        removed=components,
-        channels=[cleaned.channels[k].name for k in found.picks],
-        n_samples=cleaned.n_samples,
+        n_components=found.model.n_components_,
     )
 
 
-def open_with(
-    model: Model, model_file: Path, source: Input, output: Path, overwrite: bool, console: Console
+def _open(
+    model_file: Path, source: Input, output: Path, overwrite: bool, console: Console
 ) -> Matched:
     """Reads the recording for a model. An output that cannot be written is refused first."""
     writing.check_ending(output)
     check_targets([output], [*source.files, model_file], overwrite)
+    model = models.load(model_file)
     recording = signals.read(source, console, model.channel_names_ or ())
     found = match(model, replace(recording, files=[*recording.files, model_file]), console.tracked)
     console.note(found.notes)
     return found
 
 
-def write(output: Path, recording: Recording, overwrite: bool, console: Console) -> None:
+def _write(output: Path, recording: Recording, overwrite: bool, console: Console) -> None:
     writing.check_writable(output, recording)
     check_targets(writing.outputs(output, recording), recording.files, overwrite)
     with staged(output.parent, recording.files, overwrite) as stage:
@@ -99,18 +92,3 @@ def sources(found: Matched, output: Path, threads: int | None, console: Console)
     gains = (SOUND_PEAK / np.where(peaks > 0, peaks, 1)).astype(data.dtype)
     shape = (data.shape[0], data.shape[1])
     return replace(result, data=LazyRows(shape, data.dtype, lambda a, b: data[a:b] * gains))
-
-
-def _component_list(text: str, n_components: int) -> list[int]:
-    components: set[int] = set()
-    for entry in text.replace(",", " ").split():
-        found = re.fullmatch(r"(?:IC)?(\d+)(?:-(\d+))?", entry, re.IGNORECASE)
-        if found is None or int(found[2] or found[1]) < int(found[1]):
-            raise ValueError(f"--remove takes numbers and ranges, such as 0,3,5-8, not {entry!r}")
-        first, last = int(found[1]), int(found[2] or found[1])
-        if last >= n_components:
-            raise ValueError(
-                f"there is no component {last}: the model's are 0 to {n_components - 1}"
-            )
-        components.update(range(first, last + 1))
-    return sorted(components)

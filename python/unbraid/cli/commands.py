@@ -9,7 +9,7 @@ import typer
 from unbraid.cli import options as o
 from unbraid.cli.console import Console
 
-Settings = TypeVar("Settings", o.Input, o.Fit)
+Settings = TypeVar("Settings", o.Input, o.Fit, o.Cleaning)
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
@@ -37,8 +37,11 @@ def overview(
 
     \b
     From a recording to a cleaned one:
-      unbraid separate recording.edf -o ica        # then look at ica/report.html
-      unbraid clean recording.edf --model ica/model.npz --remove 0,3 -o cleaned.edf
+      unbraid clean recording.edf --remove auto -o cleaned/   # then look at cleaned/report.html
+
+    \b
+    From a mixture to its sources:
+      unbraid separate party.wav -o out
 
     The exit status is 0, or 2 for a wrong call or input.
     """
@@ -179,34 +182,85 @@ def extract(
 @app.command()
 def clean(
     files: o.Files,
-    model: o.ModelFile,
-    remove: Annotated[
+    output: Annotated[
         str,
-        o.option(metavar="LIST", help="The components to take out, counted from 0: 0,3 or 0,5-8."),
+        o.option(
+            "-o",
+            "--output",
+            metavar="DIR/|OUT",
+            help="A folder, for each run under its own name, record.json, the model and the "
+            "report. Or one file, whose ending names its format.",
+        ),
     ],
-    output: o.OutputFile,
+    remove: Annotated[
+        str | None,
+        o.option(
+            metavar="LIST",
+            help="auto, for every artefact beyond doubt. Or labels (eyes, heart, muscle, mains, "
+            "channel-noise) and components, counted from 0: eyes,heart,7 or 0,5-8.",
+        ),
+    ] = None,
+    keep: Annotated[
+        str | None,
+        o.option(
+            metavar="LIST",
+            help="Components or labels that stay. With no --remove, all the others are taken out.",
+        ),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        o.option(
+            "--model",
+            metavar="FILE",
+            help="A model.npz, or an -ica.fif of MNE. By default, one model is fitted to the runs.",
+        ),
+    ] = None,
     overwrite: o.Overwrite = False,
+    method: o.Method = None,
+    components: o.Components = None,
+    channels: o.Channels = None,
+    highpass: o.Highpass = None,
+    no_report: o.NoReport = False,
     sample_rate: o.SampleRate = None,
     layout: o.Layout = None,
     variable: o.Variable = None,
     decimal: o.Decimal = None,
+    parameters: o.Parameters = None,
+    max_iter: o.MaxIter = None,
+    tol: o.Tol = None,
+    seed: o.Seed = None,
     threads: o.Threads = None,
     as_json: o.Json = False,
 ) -> None:
-    """Take components out of a recording, and keep all the rest.
+    """Take artefacts or other components out of a recording, and keep all the rest.
 
-    Channels are matched with the model's by name. Other channels, annotations, positions and
-    units are kept, and nothing is filtered.
+    Other channels, annotations, positions, units and each channel's mean are kept, and nothing is
+    filtered. Given a BIDS folder, it cleans each subject and session.
 
     \b
-    Example:
-      unbraid clean eeg.set --model out/model.npz --remove 0,3 -o cleaned_raw.fif
+    Examples:
+      unbraid clean run1.edf run2.edf --remove auto -o cleaned/
+      unbraid clean eeg.set --model out/model.npz --remove eyes,7 -o cleaned.set
+      unbraid clean study --remove auto -o study/derivatives/unbraid/
     """
-    source = _settings(o.Input, locals())
-    from unbraid.cli.applying import clean
+    given = locals() | {"output": Path(output)}
+    from unbraid.cli.job import Job
 
+    failed = []
     with Console(as_json) as console:
-        clean(source, model, remove, output, overwrite, threads, console)
+        job = Job.of(
+            _settings(o.Input, given), _settings(o.Fit, given), _settings(o.Cleaning, given)
+        )
+        if any(path.is_dir() for path in files):
+            from unbraid.cli.bids import study
+
+            failed = study.clean(job, console)
+        else:
+            from unbraid.cli import cleaning
+
+            cleaning.clean(job, cleaning.names_folder(output), console)
+    if failed:
+        raise ValueError(f"these could not be cleaned: {', '.join(failed)}")
 
 
 @app.command()
@@ -235,6 +289,35 @@ def apply(
 
     with Console(as_json) as console:
         apply(source, model, output, overwrite, threads, console)
+
+
+@app.command()
+def export(
+    files: o.Files,
+    model: o.ModelFile,
+    output: Annotated[
+        Path, o.option("-o", "--output", metavar="OUT", help="NAME-ica.fif, or NAME.set.")
+    ],
+    overwrite: o.Overwrite = False,
+    sample_rate: o.SampleRate = None,
+    layout: o.Layout = None,
+    variable: o.Variable = None,
+    decimal: o.Decimal = None,
+    as_json: o.Json = False,
+) -> None:
+    """Hand a recording's model to MNE or EEGLAB, with the same components in the same order.
+
+    An -ica.fif is MNE's ICA. A .set is the recording, unchanged, with the decomposition in it.
+
+    \b
+    Example:
+      unbraid export eeg.edf --model out/model.npz -o eeg-ica.fif
+    """
+    source = _settings(o.Input, locals())
+    from unbraid.cli.applying import export
+
+    with Console(as_json) as console:
+        export(source, model, output, overwrite, console)
 
 
 @app.command("test")

@@ -53,9 +53,9 @@ class Console:
             print(json.dumps(_results.as_json(result), allow_nan=False))
             return
         first, *rest = self._paragraphs
-        print(_printable("\n\n".join(["\n".join([first, *self._notes]), *rest])))
+        print(printable("\n\n".join(["\n".join([first, *self._notes]), *rest])))
         for caution in cautions:
-            print(_printable(f"unbraid: warning: {caution}"), file=sys.stderr)
+            print(printable(f"unbraid: warning: {caution}"), file=sys.stderr)
 
     def note(self, notes: Iterable[str]) -> None:
         """Adds lines under the first paragraph."""
@@ -80,6 +80,16 @@ class Console:
             print(activity, file=sys.stderr, flush=True)
             self._last_shown += waited
 
+    def step(self, line: str) -> None:
+        """Shows that one of many parts of the work is done."""
+        print(printable(line), file=sys.stderr, flush=True)
+
+    def apart(self) -> Console:
+        """A console that shows its progress here, and keeps its notes to itself."""
+        other = Console(self._as_json)
+        other.working = self.working  # type: ignore[method-assign]
+        return other
+
     def iteration(self, stage: str, iteration: int, change: float) -> None:
         detail = f": iteration {iteration}, change {change:.1e}" if iteration else ""
         self.working(stage.capitalize() + detail)
@@ -95,20 +105,35 @@ class Console:
         return LazyRows((rows.shape[0], rows.shape[1]), rows.dtype, fetch)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Columns of text: the first is aligned left, and the others right."""
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)
+) -> str:
+    """Columns of text: those at `left` are aligned left, and the others right."""
     lines = [headings, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    to_left = {k % len(widths) for k in left}
     return "\n".join(
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        "  ".join(
+            (cell.ljust if k in to_left else cell.rjust)(widths[k]) for k, cell in enumerate(line)
+        ).rstrip()
         for line in lines
     )
+
+
+def cause_of(error: Exception) -> str:
+    """In one line."""
+    cause = str(error) or type(error).__name__
+    if isinstance(error, OSError):
+        cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+    elif isinstance(error, MemoryError):
+        cause = f"out of memory: {error}"
+    return " ".join(cause.split())
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A name from a file must not steer the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)

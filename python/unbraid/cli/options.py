@@ -16,8 +16,8 @@ Files = Annotated[
     Argument(
         metavar="FILE",
         show_default=False,
-        help="A recording, several runs of one, or one file a channel: WAV, FLAC, CSV, TSV, TXT, "
-        "NPY, MAT, EDF, BDF, FIF, EEGLAB, BrainVision or SigMF.",
+        help="A recording, several runs of one, or one file a channel: sound, a table, Excel, NPY, "
+        "MAT, EDF, BDF, GDF, FIF, EEGLAB, BrainVision, WFDB, XDF or SigMF.",
     ),
 ]
 Folder = Annotated[
@@ -29,11 +29,11 @@ OutputFile = Annotated[
         "-o",
         "--output",
         metavar="OUT",
-        help="The file to write: .npy, .wav, .flac, .csv, .tsv, .mat, .fif, .edf or .bdf.",
+        help="To write: .npy, .wav, .flac, .csv, .tsv, .mat, .fif, .edf, .bdf, .set or .vhdr.",
     ),
 ]
 ModelFile = Annotated[
-    Path, option("--model", metavar="FILE", help="A model.npz from separate or extract.")
+    Path, option("--model", metavar="FILE", help="A model.npz, or an -ica.fif of MNE.")
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object in place of the text.")]
@@ -53,7 +53,8 @@ Variable = Annotated[
     str | None,
     option(
         metavar="NAME",
-        help="The MAT variable or Excel sheet to read. A pattern such as 'run*' joins several.",
+        help="The MAT variable, sheet, XDF stream or SigMF recording to read. A pattern such as "
+        "'run*' joins several variables.",
     ),
 ]
 Decimal = Annotated[
@@ -97,8 +98,8 @@ Format = Annotated[
     option(
         "--format",
         metavar="NAME",
-        help="Of the sources: npy, wav, flac, csv, tsv, mat, fif, edf or bdf. By default, the "
-        "nearest to the input's.",
+        help="Of the sources: npy, wav, flac, csv, tsv, mat, fif, edf, bdf, set or vhdr. By "
+        "default, the nearest to the input's.",
     ),
 ]
 Parameters = Annotated[
@@ -160,3 +161,13 @@ class Fit:
     spacing: float | None = None
     stability: bool = False
     no_report: bool = False
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """What to take out, and by which model."""
+
+    model: Path | None = None
+    remove: str | None = None
+    keep: str | None = None
+    overwrite: bool = False

@@ -13,7 +13,7 @@ import unbraid
 from unbraid import _demo, metrics
 from unbraid._model import Model
 from unbraid._preparation import match
-from unbraid.cli import applying, signals
+from unbraid.cli import applying, models, signals
 from unbraid.cli.console import Console, count, table
 from unbraid.cli.options import Input
 from unbraid.io import channels, rows, writing
@@ -80,8 +80,8 @@ def independence(source: Input, plain: bool, threads: int | None, console: Conso
 
 
 def score(estimated: Path, truth: Input, console: Console) -> None:
-    if estimated.suffix.lower() == ".npz":
-        _score_model(Model.load(estimated), truth, console)
+    if estimated.name.lower().endswith((".npz", "-ica.fif", "_ica.fif")):
+        _score_model(models.load(estimated), truth, console)
         return
     pair = [
         signals.read(source, console)

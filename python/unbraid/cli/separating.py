@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import unbraid
 from unbraid._model import Model
-from unbraid._preparation import Prepared
-from unbraid.cli import applying, fitting
+from unbraid._preparation import Prepared, conditioning
+from unbraid.cli import applying, fitting, reporting
 from unbraid.cli import signals as input_signals
 from unbraid.cli.console import Console, count, table
 from unbraid.cli.describing import Descriptions
@@ -49,6 +48,7 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
             array = unbraid.LinearArray(len(signals.picks), settings.spacing)
         if wanted:
             keywords["constraints"] = wanted.constraints(signals)
+        conditioning.warn_of_noise(signals.bad_channels(), signals.channel_names)
         model = signals.fit(progress=console.iteration, **keywords)
         input_signals.describe(signals, console)
         _summarise(signals, model, wanted, array, console)
@@ -64,26 +64,16 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
         sources = applying.sources(signals.matched(model), target, settings.threads, console)
         console.note(writing.write_in_place(target, sources))
         if "report" in names:
-            console.working("Drawing the report")
-            from unbraid.report import write_report
-
-            write_report(
+            reporting.write(
                 stage / names["report"],
-                signals.centred(model),
-                signals.spans.cut(signals.data),
+                signals,
+                model,
+                source.files,
+                console,
                 diagnosis=diagnosis,
-                sample_rate=recording.sample_rate,
-                channel_names=signals.channel_names,
-                info=_measurement_info(signals),
-                references={
-                    name: (kind, signals.spans.cut(signal))
-                    for name, (kind, signal) in signals.references().items()
-                },
                 array=array,
                 audio=recording.format == "wav" or ending in ("wav", "flac"),
                 clean_command=_clean_command(source, recording, outputs["model"]),
-                title=source.files[0].name
-                + (f" and {len(source.files) - 1} more" if len(source.files) > 1 else ""),
             )
     _point_out_leftovers(settings.output, [*outputs.values(), *inputs])
     console.say(
@@ -137,26 +127,10 @@ def _summarise(
         console.say(table(list(columns), zip(*columns.values(), strict=True)), **fields)
 
 
-def _measurement_info(signals: Prepared) -> Any:
-    if signals.recording.measurement is None:
-        return None
-    from unbraid.io.formats.mne_objects import measurement_info
-
-    return measurement_info(replace(signals.recording, channels=signals.channels))
-
-
-def _clean_command(source: Input, recording: Recording, model: Path) -> list[str]:
+def _clean_command(source: Input, recording: Recording, model: Path) -> list[str | Path]:
     """For the first run, as runs are cleaned one by one; or for all files, if each is a channel."""
     files = source.files if recording.file_a_channel else source.files[:1]
     ending = writing.own_ending(recording)
     mark = ("-epo" if recording.trials else "_raw") if ending.startswith(".fif") else ""
     name = f"{files[0].stem}_cleaned{mark}{ending}"
-    command = ["unbraid", "clean", *map(_as_argument, files), "--model", _as_argument(model)]
-    for option in ("sample_rate", "layout", "variable", "decimal"):
-        if (value := getattr(source, option)) is not None:
-            command += [f"--{option.replace('_', '-')}", str(value)]
-    return [*command, "-o", _as_argument(model.with_name(name))]
-
-
-def _as_argument(path: Path) -> str:
-    return f"./{path}" if str(path).startswith("-") else str(path)
+    return [*reporting.clean_command(source, files, model), "-o", model.with_name(name)]

@@ -38,12 +38,9 @@ def choose(
 
 
 def describe(signals: Prepared, console: Console) -> None:
-    recording, names = signals.recording, signals.channel_names
-    timing = f" at {recording.sample_rate:g} Hz" if recording.sample_rate else ""
-    trials = f", in {count(len(recording.trials), 'trial')}" if recording.trials else ""
-    taken = set(signals.picks)
+    recording, names, taken = signals.recording, signals.channel_names, set(signals.picks)
     console.say(
-        f"{count(len(names), 'channel')}, {count(recording.n_samples, 'sample')}{timing}{trials}.",
+        size_of(signals),
         channels=names,
         other_channels=[c.name for k, c in enumerate(recording.channels) if k not in taken],
         n_channels=len(names),
@@ -52,6 +49,20 @@ def describe(signals: Prepared, console: Console) -> None:
         sample_rate=recording.sample_rate,
         highpass=signals.highpass,
     )
-    if recording.named or len(names) < len(recording.channels):
-        console.note([f"Taken: {listing(names, MOST_NAMES_SHOWN)} (--channels changes that)."])
-    console.note(signals.notes)
+    console.note(notes_on(signals))
+
+
+def size_of(signals: Prepared) -> str:
+    recording = signals.recording
+    timing = f" at {recording.sample_rate:g} Hz" if recording.sample_rate else ""
+    trials = f", in {count(len(recording.trials), 'trial')}" if recording.trials else ""
+    samples = count(recording.n_samples, "sample")
+    return f"{count(len(signals.picks), 'channel')}, {samples}{timing}{trials}."
+
+
+def notes_on(signals: Prepared) -> list[str]:
+    """What was taken, and what was left."""
+    names, recording = signals.channel_names, signals.recording
+    if not recording.named and len(names) == len(recording.channels):
+        return signals.notes
+    return [f"Taken: {listing(names, MOST_NAMES_SHOWN)} (--channels changes that).", *signals.notes]
