@@ -9,7 +9,7 @@ namespace unbraid {
 
 /// What one look at every sample shows. NaN is a gap.
 template <class Scalar>
-struct Survey {
+struct SampleSurvey {
   /// The stretches in which some channel has a gap, in order.
   std::vector<Span> gaps;
   /// For each channel: how many of its samples are gaps, and how many are infinite.
@@ -22,7 +22,8 @@ struct Survey {
 
 /// Here infinity makes a gap too.
 template <class Scalar>
-Survey<Scalar> survey(const BasicSampleSource<Scalar>& x, const ProgressCallback& progress = {});
+SampleSurvey<Scalar> survey(const BasicSampleSource<Scalar>& x,
+                            const ProgressCallback& progress = {});
 
 /// The zero-phase filter of MNE's `raw.filter(edge_hz, None)`.
 class HighPass {

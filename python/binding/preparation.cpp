@@ -10,7 +10,7 @@ namespace {
 using Bounds = Eigen::Matrix<Index, Eigen::Dynamic, 2, Eigen::RowMajor>;
 
 template <class Scalar>
-nb::dict survey_fields(const Survey<Scalar>& found) {
+nb::dict survey_fields(const SampleSurvey<Scalar>& found) {
   Bounds gaps(std::ssize(found.gaps), 2);
   for (Index k = 0; k < gaps.rows(); ++k) gaps.row(k) << found.gaps[k].first, found.gaps[k].end;
   nb::dict fields;

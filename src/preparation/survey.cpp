@@ -14,7 +14,52 @@ namespace {
 // Values a tile: it stays in the cache.
 constexpr Index kTileValues = 1 << 14;
 
-/// Adds up tiles of samples × real rows, about the first finite sample.
+/// For each real row, Σ (x − origin) and Σ |x − origin|.
+struct Sums {
+  Eigen::RowVectorXd sum;
+  Eigen::RowVectorXd movement;
+};
+
+/// Walks the block in the order of its memory, since turning it would cost more than the sums.
+template <class Real>
+Sums sums_about(const Eigen::RowVectorXd& origin, const SampleBlock& block) {
+  const Index parts = parts_of(block.type);
+  const Index rows = rows_of(block);
+  const Index step = block.sample_stride * parts;
+  const auto* data = static_cast<const Real*>(block.data);
+  Sums sums{Eigen::RowVectorXd::Zero(rows), Eigen::RowVectorXd::Zero(rows)};
+  if (block.channel_stride == 1 && step != 1) {
+    double* const sum = sums.sum.data();
+    double* const movement = sums.movement.data();
+    const double* const about = origin.data();
+    for (Index t = 0; t < block.n_samples; ++t) {
+#pragma omp simd
+      for (Index r = 0; r < rows; ++r) {
+        const double shifted = data[t * step + r] - about[r];
+        sum[r] += shifted;
+        movement[r] += std::abs(shifted);
+      }
+    }
+    return sums;
+  }
+  for (Index r = 0; r < rows; ++r) {
+    const Real* const row = data + r / parts * block.channel_stride * parts + r % parts;
+    const double about = origin(r);
+    double sum = 0;
+    double movement = 0;
+#pragma omp simd reduction(+ : sum, movement)
+    for (Index t = 0; t < block.n_samples; ++t) {
+      const double shifted = row[t * step] - about;
+      sum += shifted;
+      movement += std::abs(shifted);
+    }
+    sums.sum(r) = sum;
+    sums.movement(r) = movement;
+  }
+  return sums;
+}
+
+/// Adds up tiles of samples, about the first finite sample.
 class Tally {
  public:
   Tally(Index n_channels, Index parts)
@@ -25,10 +70,11 @@ class Tally {
         movement(origin),
         parts_(parts) {}
 
-  void add(const Eigen::MatrixXd& tile, Index first) {
+  void add(const SampleBlock& tile, Index first) {
     if (add_if_finite(tile)) return;
-    for (Index t = 0; t < tile.rows(); ++t) {
-      if (!add_if_finite(tile.row(t))) add_gap(tile.row(t), first + t);
+    for (Index t = 0; t < tile.n_samples; ++t) {
+      const SampleBlock sample = slice(tile, t, 1);
+      if (!add_if_finite(sample)) add_gap(real_columns(sample), first + t);
     }
   }
 
@@ -41,15 +87,17 @@ class Tally {
   Eigen::RowVectorXd movement;
 
  private:
-  bool add_if_finite(const Eigen::Ref<const Eigen::MatrixXd, 0, Eigen::Stride<-1, -1>>& samples) {
-    const Eigen::RowVectorXd about = count > 0 ? origin : Eigen::RowVectorXd(samples.row(0));
-    const Eigen::MatrixXd shifted = samples.rowwise() - about;
-    const Eigen::RowVectorXd moved = shifted.cwiseAbs().colwise().sum();
-    if (!moved.allFinite()) return false;
-    origin = about;
-    movement += moved;
-    sum += shifted.colwise().sum();
-    count += samples.rows();
+  bool add_if_finite(const SampleBlock& samples) {
+    if (count == 0) origin = real_columns(slice(samples, 0, 1));
+    const Sums sums = holds_doubles(samples.type) ? sums_about<double>(origin, samples)
+                                                  : sums_about<float>(origin, samples);
+    if (!sums.movement.allFinite()) {
+      if (count == 0) origin.setZero();
+      return false;
+    }
+    movement += sums.movement;
+    sum += sums.sum;
+    count += samples.n_samples;
     return true;
   }
 
@@ -68,17 +116,17 @@ class Tally {
 }  // namespace
 
 template <class Scalar>
-Survey<Scalar> survey(const BasicSampleSource<Scalar>& x, const ProgressCallback& progress) {
+SampleSurvey<Scalar> survey(const BasicSampleSource<Scalar>& x, const ProgressCallback& progress) {
   constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
   Execution execution(1, progress);
   Tally tally(x.n_channels(), kParts);
   const Index tile = std::max<Index>(kTileValues / x.n_channels(), 16);
-  // About a megabyte, so that a block is still in the cache when it is added up.
-  const Index length = read_length(x) / 16;
+  // A few megabytes, so that a block is still in the cache when it is added up.
+  const Index length = read_length(x) / 4;
   for (Index first = 0; first < x.n_samples(); first += length) {
     const SampleBlock block = checked_read(x, first, std::min(length, x.n_samples() - first));
     for (Index t = 0; t < block.n_samples; t += tile) {
-      tally.add(real_columns(slice(block, t, std::min(tile, block.n_samples - t))), first + t);
+      tally.add(slice(block, t, std::min(tile, block.n_samples - t)), first + t);
     }
     execution.poll();
   }
@@ -95,7 +143,7 @@ Survey<Scalar> survey(const BasicSampleSource<Scalar>& x, const ProgressCallback
           .is_constant = std::move(is_constant)};
 }
 
-template Survey<double> survey(const SampleSource&, const ProgressCallback&);
-template Survey<Complex> survey(const ComplexSampleSource&, const ProgressCallback&);
+template SampleSurvey<double> survey(const SampleSource&, const ProgressCallback&);
+template SampleSurvey<Complex> survey(const ComplexSampleSource&, const ProgressCallback&);
 
 }  // namespace unbraid

@@ -92,7 +92,7 @@ class Spans:
 
 @dataclass(frozen=True)
 class Survey:
-    """What a look at every sample of some channels shows. See `Survey` in preparation.hpp."""
+    """What a look at every sample of some channels shows. See `SampleSurvey` in preparation.hpp."""
 
     gaps: Array
     n_missing: list[int]
