@@ -27,7 +27,9 @@ class RowMap:
     dtype: np.dtype[Any]
 
     def __call__(self, samples: Array) -> Array:
-        out = np.empty((samples.shape[0], self.width), self.dtype)
+        # In the samples' own order, since turning a block costs more than the arithmetic.
+        is_by_channel = abs(samples.strides[0]) < abs(samples.strides[1])
+        out = np.empty((samples.shape[0], self.width), self.dtype, "F" if is_by_channel else "C")
         self.write(samples, out)
         return out
 

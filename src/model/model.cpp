@@ -74,7 +74,7 @@ void BasicModel<Scalar>::remove(const SampleStream& x, const std::vector<Index>&
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
 
   Execution execution(n_threads);
-  Samples(x, execution).write(out);
+  copy_samples(x, out, execution);
   if (distinct.empty()) return;
   const Matrix<Scalar> patterns = mixing(Eigen::placeholders::all, distinct);
   const Samples part =

@@ -1,5 +1,9 @@
 #include "passes/write.hpp"
 
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
 #include "kernels/layout.hpp"
 #include "kernels/products.hpp"
 #include "passes/blocks.hpp"
@@ -29,7 +33,26 @@ bool write_as(const Samples& samples, const OutputBlock& out, const Eigen::Vecto
   return TileWalk(samples, shape).run<Real>(visit).allFinite();
 }
 
+template <class Memory>
+bool is_dense_by_sample(const StridedBlock<Memory>& block) {
+  return block.channel_stride == 1 && block.sample_stride == block.n_channels;
+}
+
 }  // namespace
+
+void copy_samples(const SampleStream& x, const OutputBlock& out, Execution& execution) {
+  // Tiles would turn such samples twice, which takes far longer than moving their bytes.
+  const Index row_bytes = out.n_channels * bytes_of(out.type);
+  Index done = 0;
+  while (is_dense_by_sample(out) && done < x.n_samples()) {
+    const SampleBlock block = checked_read(x, done, std::min(read_length(x), x.n_samples() - done));
+    if (block.type != out.type || !is_dense_by_sample(block)) break;
+    std::memmove(static_cast<std::byte*>(out.data) + done * row_bytes, block.data,
+                 block.n_samples * row_bytes);
+    done += block.n_samples;
+  }
+  if (done < x.n_samples()) Samples(x, execution).write(out);
+}
 
 bool write_is_finite(const Samples& samples, const OutputBlock& out, const Eigen::VectorXd& offset,
                      Samples::Write mode) {

@@ -11,4 +11,7 @@ bool write_is_finite(const Samples& samples, const OutputBlock& out,
                      const Eigen::VectorXd& offset = {},
                      Samples::Write mode = Samples::Write::assign);
 
+/// `x` in `out`, which has its shape.
+void copy_samples(const SampleStream& x, const OutputBlock& out, Execution& execution);
+
 }  // namespace unbraid
