@@ -48,7 +48,8 @@ def own_ending(recording: Recording) -> str:
 
 def check_ending(path: Path) -> None:
     """Refuses a name that no recording can be written under, before any is read."""
-    if ending_of(path) not in formats.READ:
+    kind = formats.READ.get(ending_of(path))
+    if kind is None or kind.is_read_only:
         _format_of(path)
 
 
@@ -78,14 +79,15 @@ def check_writable(path: Path, recording: Recording) -> None:
 
 
 def _format_of(path: Path) -> Format:
-    if kind := formats.WRITTEN.get(ending_of(path)):
-        return kind
-    copies = f" ({ending_of(path)} only for one input of that kind)" * (
-        ending_of(path) in formats.READ
-    )
-    raise ValueError(
-        f"cannot write {path}: its name must end in one of {' '.join(formats.WRITTEN)}{copies}"
-    )
+    ending = ending_of(path)
+    if ending in formats.WRITTEN:
+        return formats.WRITTEN[ending]
+    cause = ""
+    if kind := formats.READ.get(ending):
+        when = "not written" if kind.is_read_only else "written only as the copy of one such input"
+        cause = f"{ending} is read but {when}, so "
+    known = " ".join(formats.WRITTEN)
+    raise ValueError(f"cannot write {path}: {cause}its name must end in one of {known}")
 
 
 def _title(path: Path) -> str:

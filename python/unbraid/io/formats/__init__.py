@@ -23,6 +23,8 @@ class Format:
     """The endings of the files that are written beside a new one."""
     sources: str = "fif"
     """The format that suits the sources of such a recording."""
+    is_read_only: bool = False
+    """Whether not even an edited copy can be written."""
     needs_rate: bool = False
     holds_complex: bool = True
     trials: Literal["none", "equal", "any"] = "none"
@@ -50,7 +52,8 @@ FORMATS = (
     Format("npy", "npy", (".npy",), (".npy",), sources="npy"),
     Format("wav", "sound", (".wav",), (".wav",), most_channels=1024, **_SOUND),
     Format("wav", "sound", (".flac",), (".flac",), most_channels=8, **_SOUND),
-    Format("wav", "sound", (".rf64", ".w64", ".aif", ".aiff", ".mp3"), **_SOUND),
+    Format("wav", "sound", (".rf64", ".w64", ".aif", ".aiff"), **_SOUND),
+    Format("wav", "sound", (".mp3",), is_read_only=True, **_SOUND),
     Format("csv", "table", (*_TEXT, ".tab", ".asc"), _TEXT, **_TABLE),
     Format("excel", "excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), **_TABLE),
     Format("mat", "matlab", (".mat",), (".mat",), sources="mat", trials="any"),
@@ -59,9 +62,9 @@ FORMATS = (
     Format("bdf", "edf", (".bdf",), (".bdf",), **_EEG),
     Format("eeglab", "eeglab", (".set",), (".set",), trials="equal", **_PLACED),
     Format("brainvision", "brainvision", (".vhdr",), (".vhdr",), (".vmrk", ".eeg"), **_PLACED),
-    Format("gdf", "gdf", (".gdf",)),
-    Format("wfdb", "physionet", (".hea",)),
-    Format("xdf", "xdf", (".xdf", ".xdfz")),
+    Format("gdf", "gdf", (".gdf",), is_read_only=True),
+    Format("wfdb", "physionet", (".hea",), is_read_only=True),
+    Format("xdf", "xdf", (".xdf", ".xdfz"), is_read_only=True),
     Format("sigmf", "radio", (".sigmf-meta", ".sigmf-data", ".sigmf"), sources="npy"),
 )
 READ = {ending: kind for kind in FORMATS for ending in kind.read}
