@@ -15,6 +15,7 @@ from dask.task_spec import List, Task, TaskRef
 from unbraid import _core
 from unbraid._readers import (
     Array,
+    Reader,
     RemoteReader,
     SlicedReader,
     as_block,
@@ -143,14 +144,15 @@ def join(recordings: Any) -> DaskReader:
 
 
 def _as_dask(recording: Any) -> Any:
-    if not isinstance(recording, SlicedReader):
+    if not isinstance(recording, Reader):
         return recording
+    rows = recording.rows if isinstance(recording, SlicedReader) else recording
     return da.from_array(
-        recording.rows,
+        rows,
         chunks=("auto", -1),
         name=False,
         getitem=_rows_then_columns,
-        meta=np.empty((0, 0), recording.rows.dtype),
+        meta=np.empty((0, 0), rows.dtype),
     )
 
 

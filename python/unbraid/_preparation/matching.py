@@ -124,7 +124,6 @@ def match(model: Model, recording: Recording, track: Tracker = untracked) -> Mat
             f"The model was fitted at a sample rate of {own_rate:g} Hz, and {name} has {rate:g} Hz."
         )
 
-    recording = held(recording, track)
     picked = rows.columns(recording.data, picks)
     survey = Survey.of(track(picked, "Reading"))
     spans = usable_spans(recording, picks, survey)

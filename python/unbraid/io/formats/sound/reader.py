@@ -84,7 +84,9 @@ def _decoded(path: Path, sound: Any) -> Rows:
             raise ValueError("it is truncated: it ended while being read")
         return block
 
-    return LazyRows((sound.frames, sound.channels), "float32", fetch)
+    data = LazyRows((sound.frames, sound.channels), "float32", fetch)
+    # Decoding is slow, and the samples are read more than once.
+    return rows.computed_once(data) if rows.is_small(data) else data
 
 
 def _blocks(path: Path) -> Iterator[Array]:
