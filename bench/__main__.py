@@ -10,6 +10,7 @@ BENCHMARKS = [
     "passes",
     "methods",
     "accuracy",
+    "unified",
     "grid",
     "jade",
     "beamforming",

@@ -77,6 +77,7 @@ def main() -> None:
         return [datasets.mix(datasets.mixed_densities(n, length, s), s) for s in seeds(count)]
 
     everyone = {
+        "unified": ours("unified"),
         "adaptive": ours("adaptive"),
         "FastICA": peers.fastica,
         "Picard": partial(peers.picard, extended=True, tol=1e-5),
@@ -87,7 +88,7 @@ def main() -> None:
     for n, length, count in [(2, 1000, 100), (4, 4000, 40), (8, 10_000, 20), (16, 20_000, 8)]:
         compare(table, f"18 densities, {n} x {length}", densities(n, length, count), everyone)
 
-    few = {name: everyone[name] for name in ("adaptive", "JADE", "FastICA")}
+    few = {name: everyone[name] for name in ("unified", "adaptive", "JADE", "FastICA")}
     for flawed in with_glitches, with_dropouts, noisy_events:
         compare(table, flawed.__name__.replace("_", " "), map(flawed, seeds(40)), few)
 
@@ -97,7 +98,7 @@ def main() -> None:
         windows = [speech_window(n, s) for n in (500, 1000, 2000, 3000) for s in seeds(100)]
         compare(table, "Speech4 windows", windows, against_cube)
 
-    complex_solvers = {method: ours(method, n_components=4) for method in ("adaptive", "jade")}
+    complex_solvers = {method: ours(method, n_components=4) for method in ("unified", "jade")}
     compare(table, "constellations", map(noisy_constellations, seeds(100)), complex_solvers)
 
 

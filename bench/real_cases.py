@@ -26,10 +26,13 @@ def amica_components() -> Array:
     return standardised(datasets.eeg32() @ unmixing.T)
 
 
+def shifted(rng: Generator, signals: Array) -> Array:
+    """Each moved in time at random, which makes one person's signals independent."""
+    return np.column_stack([np.roll(signal, rng.integers(len(signal))) for signal in signals.T])
+
+
 def brain_signals(rng: Generator) -> Array:
-    components = amica_components()[:, rng.choice(32, 4, replace=False)]
-    shifted = [np.roll(signal, rng.integers(len(signal)))[:RUN] for signal in components.T]
-    return np.column_stack(shifted)
+    return shifted(rng, amica_components()[:, rng.choice(32, 4, replace=False)])[:RUN]
 
 
 def artefacts(rng: Generator) -> Array:
@@ -58,7 +61,7 @@ def correlations(first: Array, second: Array) -> Array:
 
 def recovered_db(X: Array, W: Array, signals: Array) -> Array:
     """For each signal, r² / (1 − r²) of the output that follows it best."""
-    squares = correlations(signals, X @ W.T).max(axis=1) ** 2
+    squares = correlations(signals, X @ W.T).max(axis=1).clip(max=1 - 1e-12) ** 2
     return np.asarray(10 * np.log10(squares / (1 - squares)))
 
 
@@ -69,9 +72,10 @@ def n_agreeing(X: Array, first: Array, second: Array, least: float) -> int:
 
 
 def clean_sets() -> dict[str, list[Array]]:
-    components = amica_components()
+    sevens = np.split(amica_components()[:, :28], 4, axis=1)
     return {
         "Speech4": [datasets.speech4()],
         "sounds": [datasets.sounds()],
-        "AMICA's components": [components[:, first : first + 7] for first in range(0, 28, 7)],
+        "AMICA's components, shifted in time": [shifted(default_rng(0), s) for s in sevens],
+        "AMICA's components, as they are": sevens,
     }

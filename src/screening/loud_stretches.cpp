@@ -36,49 +36,52 @@ double least_evidence(const Eigen::ArrayXd& evidence, Index n_samples) {
   return needed(std::max<Index>(count, 1));
 }
 
-Spans loud_spans(const Loudness& cells, Index n_samples, bool in_order, bool has_memory,
-                 Loud wanted) {
+void add_loud(const Loudness& cells, Index n_samples, bool in_order, bool has_memory,
+              LoudStretches& found) {
   const Eigen::ArrayXd per_sample = usual_power(cells, in_order);
   const Eigen::ArrayXd usual = per_sample * cells.counts;
   const double least = !in_order ? kFarPower : has_memory ? kWorthABreak : kLoudSample;
-  Eigen::ArrayX<bool> marked = cells.power - usual > (least - 1) * per_sample;
-  if (wanted == Loud::foreign) {
-    const double needed = in_order ? least_evidence(cells.evidence, n_samples) : HUGE_VAL;
-    marked =
-        cells.far > 0 || (cells.evidence >= needed &&
-                          (marked || Eigen::ArrayX<bool>::Constant(marked.size(), !has_memory)));
-  }
-  Spans spans = runs_of(marked, cells.cell);
-  if (!in_order) return spans;
+  const Eigen::ArrayX<bool> is_loud = cells.power - usual > (least - 1) * per_sample;
+  const Eigen::ArrayX<bool> is_far = cells.power > kFarPower * usual;
+  Eigen::ArrayX<bool> is_foreign = cells.evidence >= least_evidence(cells.evidence, n_samples);
+  if (has_memory || !in_order) is_foreign = is_foreign && is_loud;
+  found.spans.append_range(runs_of(is_foreign || cells.far > 0, cells.cell));
+  found.suspects.append_range(runs_of(is_far, cells.cell));
+  found.every.append_range(runs_of(is_loud, cells.cell));
+
   const Eigen::ArrayXd smooth = mean_power(cells.power, cells, kReach);
   // Clipped, so that one sample does not make a stretch.
   const Eigen::ArrayXd rise =
       (usual > 0).select(cells.power / usual, 0).min(kLoudSample) * cells.counts;
-  for (const auto [first, end] : runs_of(mean_power(rise, cells, kReach) > kLoudStretch, 1)) {
-    const double excess = cells.excess.segment(first, end - first).sum();
-    if (wanted == Loud::all || excess > std::log(static_cast<double>(n_samples) / kFalseShare)) {
-      // One that fades goes on unseen for as long again as it took to fall from a tenth of its
-      // peak.
-      const Eigen::ArrayXd power = smooth.segment(first, end - first);
-      const Spans strong = runs_of(10 * power >= power.maxCoeff(), 1);
-      const Index rising = strong.empty() ? 0 : strong.front().first;
-      const Index falling = strong.empty() ? 0 : power.size() - strong.back().end;
-      spans.push_back(
-          {(first - rising) * cells.cell - kMargin, (end + falling) * cells.cell + kMargin});
-    }
+  for (const auto [first, end] :
+       in_order ? runs_of(mean_power(rise, cells, kReach) > kLoudStretch, 1) : Spans{}) {
+    // One that fades goes on unseen for as long again as it took to fall from a tenth of its peak.
+    const Eigen::ArrayXd power = smooth.segment(first, end - first);
+    const Spans strong = runs_of(10 * power >= power.maxCoeff(), 1);
+    const Index rising = strong.empty() ? 0 : strong.front().first;
+    const Index falling = strong.empty() ? 0 : power.size() - strong.back().end;
+    const Span stretch{(first - rising) * cells.cell - kMargin,
+                       (end + falling) * cells.cell + kMargin};
+    found.every.push_back(stretch);
+    if (is_far.segment(first, end - first).any()) found.suspects.push_back(stretch);
+    if (cells.excess.segment(first, end - first).sum() >
+        std::log(static_cast<double>(n_samples) / kFalseShare))
+      found.spans.push_back(stretch);
   }
-  return spans;
+  found.suspects.append_range(found.spans);
+  for (Spans* spans : {&found.spans, &found.suspects, &found.every})
+    *spans = merged(std::move(*spans), n_samples);
 }
 
 }  // namespace
 
 template <class Scalar>
-LoudStretches loud_stretches(const SharedStream& x, const Gauge<Scalar>& gauge, Loud wanted) {
+LoudStretches loud_stretches(const SharedStream& x, const Gauge<Scalar>& gauge) {
   const Index size = x->n_samples();
   const bool has_memory = gauge.taps().size() > 1;
   const Loudness plain = gauge.loudness(*x, false);
-  LoudStretches found{merged(loud_spans(plain, size, gauge.in_order(), has_memory, wanted), size),
-                      static_cast<Index>(plain.far.sum())};
+  LoudStretches found{{}, static_cast<Index>(plain.far.sum())};
+  add_loud(plain, size, gauge.in_order(), has_memory, found);
   if (!has_memory) return found;
 
   // Drift and hum can hide what their filter shows. It must not smear what is found already.
@@ -86,13 +89,11 @@ LoudStretches loud_stretches(const SharedStream& x, const Gauge<Scalar>& gauge, 
   for (const auto [first, end] : found.spans) timeline.breaks.push_back(end);
   std::ranges::sort(timeline.breaks);
   timeline.breaks.erase(std::ranges::unique(timeline.breaks).begin(), timeline.breaks.end());
-  found.spans.append_range(
-      loud_spans(gauge.loudness(*timed(x, std::move(timeline)), true), size, true, true, wanted));
-  found.spans = merged(std::move(found.spans), size);
+  add_loud(gauge.loudness(*timed(x, std::move(timeline)), true), size, true, true, found);
   return found;
 }
 
-template LoudStretches loud_stretches(const SharedStream&, const Gauge<double>&, Loud);
-template LoudStretches loud_stretches(const SharedStream&, const Gauge<Complex>&, Loud);
+template LoudStretches loud_stretches(const SharedStream&, const Gauge<double>&);
+template LoudStretches loud_stretches(const SharedStream&, const Gauge<Complex>&);
 
 }  // namespace unbraid

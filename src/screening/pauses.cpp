@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "numeric/quantile.hpp"
+#include "screening/level.hpp"
 #include "screening/rough_fit.hpp"
 
 namespace unbraid {
@@ -12,6 +13,12 @@ namespace {
 
 // Of the mean power: 24 dB down.
 constexpr double kFaint = 0.004;
+// Pauses stand apart: few samples have up to this many times their power. A floor that the limit
+// cuts through is the noise of sparse sources, or the low end of a level that wanders.
+constexpr double kGap = 4;
+// A lull lies 12 dB down, and is measured over this many samples to each side.
+constexpr double kLull = 0.06;
+constexpr Index kLullReach = 24;
 // Pauses are sought among this many samples, of which they must be 1 in `kRarest`.
 constexpr Index kSearched = 1024;
 constexpr Index kRarest = 64;
@@ -49,6 +56,7 @@ struct Faintness {
   double n_samples = 0;
   /// In all signals together; and in each signal, with all the others or without.
   double n_shared = 0;
+  double n_nearly = 0;
   Eigen::ArrayXd n_with, n_without;
 
   Faintness(const Samples& signals, std::uint64_t seed) {
@@ -63,6 +71,8 @@ struct Faintness {
     for (Index t = 0; t < y.cols(); ++t) {
       const bool is_shared = y.col(t).squaredNorm() < kFaint * static_cast<double>(n);
       n_shared += is_shared ? 1 : 0;
+      n_nearly +=
+          !is_shared && y.col(t).squaredNorm() < kGap * kFaint * static_cast<double>(n) ? 1 : 0;
       for (Index i = 0; i < n; ++i) {
         if (y.col(t).segment(parts * i, parts).squaredNorm() < kFaint)
           ++(is_shared ? n_with : n_without)(i);
@@ -86,7 +96,7 @@ struct Faintness {
 template <class Scalar>
 Spans pauses_of(const SampleStream& x, const Gauge<Scalar>& gauge, std::uint64_t seed) {
   const Faintness crowd(gauge.outputs(false), seed);
-  if (kRarest * crowd.n_shared < crowd.n_samples) return {};
+  if (kRarest * crowd.n_shared < crowd.n_samples || 2 * crowd.n_nearly > crowd.n_shared) return {};
   const auto components = rough_fit(gauge, Method::adaptive, {.random_state = seed});
   if (!components) return {};
   const Gauge<Scalar> separated = gauge.turned(*components);
@@ -94,6 +104,17 @@ Spans pauses_of(const SampleStream& x, const Gauge<Scalar>& gauge, std::uint64_t
   if (!faintness.is_cheaper_shared()) return {};
   const auto [cell, counts] = count_faint(separated.outputs_of(x, false), faintness.point, kFaint);
   return merged(runs_of(counts > 0, cell), x.n_samples());
+}
+
+Spans lulls_of(const Loudness& cells, Index n_samples) {
+  const Eigen::ArrayXd smooth = mean_power(cells.power, cells, kLullReach);
+  const Eigen::ArrayXd power = smooth.isNaN().select(1, smooth);
+  const double limit = kGap * quantile(auto(power), 0.05);
+  const Index n_low = (power < limit).count();
+  if (limit > kGap * kLull || 4 * ((power < kGap * limit).count() - n_low) > n_low) return {};
+  Spans lulls = runs_of(power < limit, cells.cell);
+  for (Span& lull : lulls) lull = {lull.first - kLullReach, lull.end + kLullReach};
+  return merged(std::move(lulls), n_samples);
 }
 
 template Spans pauses_of(const SampleStream&, const Gauge<double>&, std::uint64_t);

@@ -12,4 +12,8 @@ namespace unbraid {
 template <class Scalar>
 Spans pauses_of(const SampleStream& x, const Gauge<Scalar>& gauge, std::uint64_t seed);
 
+/// The stretches in which a shared level rests on a floor far below its mean. They hold only noise,
+/// which dividing by the level would raise to the sources' size.
+Spans lulls_of(const Loudness& cells, Index n_samples);
+
 }  // namespace unbraid

@@ -16,6 +16,7 @@ namespace {
 
 // Large glitches hide smaller ones, which show once the rest is whitened again.
 constexpr int kMostLayers = 6;
+constexpr double kSettledRise = 1.5;
 
 SharedStream sample_of(const SharedStream& x) { return in_memory(only(x, sampled_runs(*x))); }
 
@@ -38,25 +39,15 @@ Gauge<Scalar> quiet_gauge(const Gauge<Scalar>& all) {
   Spans loud;
   for (int layer = 0; layer < kMostLayers; ++layer) {
     const Index before = length_of(loud);
-    loud.append_range(loud_stretches(all.sample(), gauge, Loud::all).spans);
+    loud.append_range(loud_stretches(all.sample(), gauge).every);
     loud = merged(std::move(loud), size);
     if (length_of(loud) == before) break;
     const auto quiet = gauge_of<Scalar>(only(all.sample(), complement(loud, size)), all.in_order(),
                                         all.execution());
     if (!quiet || quiet->whitening().rank < gauge.whitening().rank) break;
-    if (quiet->greatest_rise(std::exchange(gauge, *quiet).whitening()) < 2 * kFilling) break;
+    if (quiet->greatest_rise(std::exchange(gauge, *quiet).whitening()) < kSettledRise) break;
   }
   return gauge;
-}
-
-/// Evenly many of `stretches`, with about as many samples as the sampled runs of `x`.
-Spans some_of(const Spans& stretches, const SampleStream& x) {
-  const Index most = length_of(sampled_runs(x));
-  Spans some;
-  for (Index k = 0; k < std::ssize(stretches); k += length_of(stretches) / most + 1) {
-    some.push_back({stretches[k].first, std::min(stretches[k].end, stretches[k].first + most)});
-  }
-  return some;
 }
 
 /// Whether these stretches of `x` would fill one of the gauge's directions.
@@ -118,8 +109,7 @@ class Screening {
     if (!is_calm) quiet = quiet.roughly_separated(options_.random_state);
     has_level_ = varies && level_is_shared(quiet.outputs(true));
     if (!has_level_ &&
-        (is_calm ||
-         (is_sampled && loud_stretches(gauge_->sample(), quiet, Loud::foreign).spans.empty()))) {
+        (is_calm || (is_sampled && loud_stretches(gauge_->sample(), quiet).suspects.empty()))) {
       if (is_sampled) found_.whitening = unsurprising_whitening(*x, *gauge_, options_);
       if (!is_sampled || found_.whitening) return;
       if (is_calm) quiet = quiet.roughly_separated(options_.random_state);
@@ -132,23 +122,34 @@ class Screening {
       quiet = quiet_gauge(Gauge<Scalar>(sample_of(steady), true, execution()))
                   .roughly_separated(options_.random_state);
     }
-    LoudStretches loud = loud_stretches(steady, quiet, Loud::foreign);
-    if (loud.spans.empty()) return;
-    const Spans rest = complement(loud.spans, x->n_samples());
-    if (!is_long_enough(length_of(rest), *x)) return;
-    if (fill_a_direction(steady, loud.spans, quiet)) {
-      loud = unless_sources(steady, loud, quiet, options_);
+    LoudStretches loud = loud_stretches(steady, quiet);
+    if (loud.suspects.empty() || !is_long_enough(x->n_samples() - length_of(loud.suspects), *x))
+      return;
+    if (fill_a_direction(steady, loud.suspects, quiet)) {
+      const Index n_suspected = length_of(loud.suspects);
+      loud = unless_sources(steady, {loud.suspects, loud.n_far}, quiet, options_);
       keep(without(x, loud.spans, execution()));
-    } else if (has_level_) {
-      keep(only(x, rest));
+      // What came back may be the sources, and the quiet part their lulls.
+      if (in_order && !has_level_ && gauge_ && length_of(loud.spans) < n_suspected &&
+          level_varies(gauge_->outputs(true))) {
+        has_level_ =
+            level_is_shared(gauge_->roughly_separated(options_.random_state).outputs(true));
+      }
+    } else if (const SharedStream rest = only(x, complement(loud.spans, x->n_samples()));
+               has_level_) {
+      keep(rest);
     } else {
-      found_.fitted = only(x, rest);
+      found_.fitted = rest;
     }
     found_.described = found_.fitted;
     found_.n_far = found_.fitted != x ? loud.n_far : 0;
   }
 
   void leave_out_pauses() {
+    if (gauge_ && has_level_)
+      keep(without(found_.fitted,
+                   lulls_of(gauge_->loudness(*found_.fitted, true), found_.fitted->n_samples()),
+                   execution()));
     if (!gauge_ || gauge_->whitening().rank < 2) return;
     keep(without(found_.fitted, pauses_of(*found_.fitted, *gauge_, options_.random_state),
                  execution()));

@@ -95,6 +95,15 @@ Spans sampled_runs(const SampleStream& x) {
   return runs;
 }
 
+Spans some_of(const Spans& stretches, const SampleStream& x) {
+  const Index most = length_of(sampled_runs(x));
+  Spans some;
+  for (Index k = 0; k < std::ssize(stretches); k += length_of(stretches) / most + 1) {
+    some.push_back({stretches[k].first, std::min(stretches[k].end, stretches[k].first + most)});
+  }
+  return some;
+}
+
 SharedStream in_memory(const SharedStream& x) {
   if (x->in_memory()) return x;
   std::vector<Index> every(x->n_samples());

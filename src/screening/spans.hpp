@@ -31,6 +31,9 @@ SharedStream without(const SharedStream& x, const Spans& spans, Execution& execu
 /// Runs spread over `x` that are few enough to hold; all of it, if it is short.
 Spans sampled_runs(const SampleStream& x);
 
+/// Evenly many of `stretches`, with about as many samples as the sampled runs of `x`.
+Spans some_of(const Spans& stretches, const SampleStream& x);
+
 /// The same samples and timeline, in memory.
 SharedStream in_memory(const SharedStream& x);
 

@@ -13,7 +13,7 @@ namespace {
 
 // An artefact that recurs, and costs the many sources less than this share of their structure is
 // worth its component.
-constexpr double kSlightLoss = 0.2;
+constexpr double kSlightLoss = 0.1;
 // More than the chance overlap of a few events gives two outputs.
 constexpr double kSharedCorrelation = 0.5;
 // So many stretches in each direction are the habit of a source, and no accident.
@@ -33,6 +33,19 @@ Eigen::VectorXd structure(const Gauge<Scalar>& gauge, const Matrix<Scalar>& comp
       nats(i) = negentropy(outputs.projected(Matrix<Scalar>(identity.row(i))));
   }
   return static_cast<double>(outputs.size()) * nats;
+}
+
+/// What the models of these components save on the stretches, in nats a sample. At most 1, since a
+/// loud event is easy to describe whether or not it is a source's.
+template <class Scalar>
+double worth_of(const SharedStream& x, const Spans& stretches, const Gauge<Scalar>& like,
+                const Matrix<Scalar>& components) {
+  const SharedStream held = in_memory(only(x, some_of(stretches, *x)));
+  if (!is_long_enough(held->n_samples(), *held) ||
+      rank_of(*held, like.execution()) < components.rows())
+    return 1;
+  const Gauge<Scalar> gauge(held, like.in_order(), like.execution());
+  return std::min(structure(gauge, components).sum() / static_cast<double>(held->n_samples()), 1.0);
 }
 
 }  // namespace
@@ -58,7 +71,7 @@ LoudStretches put_on_trial(const SharedStream& x, const LoudStretches& accused,
     generous = rough_fit(gauge, method, options);
     if (!generous || gauge.whitening().rank < rest.whitening().rank) return accused;
     gauge = gauge.turned(*generous);
-    const Spans foreign = loud_stretches(with.sample(), gauge, Loud::foreign).spans;
+    const Spans foreign = loud_stretches(with.sample(), gauge).spans;
     n_events = std::ssize(accused.spans) - std::ssize(foreign);
     const SharedStream kept = without(with.sample(), foreign, with.execution());
     if (round > 0 || kept == with.sample()) break;
@@ -100,17 +113,16 @@ LoudStretches put_on_trial(const SharedStream& x, const LoudStretches& accused,
   const Eigen::ArrayXd others = (rises <= kFilling).cast<double>();
   const bool recur = n_events >= kManyEvents * (rises > kFilling).count();
   if ((others * before).sum() > parameters) {
-    // Leaving samples out loses their share of the structure too.
-    const double bearable = recur ? kSlightLoss + n_disputed / n_rest : 0;
+    const double bearable = recur ? kSlightLoss : 0;
     if ((others * losses).sum() >
         std::max(bearable * (others * before).sum(), others.mean() * parameters))
       return accused;
-  } else if (!recur && losses.sum() > parameters + n_disputed) {
+  } else if (!recur &&
+             losses.sum() > parameters + n_disputed * worth_of(x, accused.spans, rest, *generous)) {
     // With no other outputs to go by, what the rest holds may be the small events of these sources.
-    // Their large ones are worth a nat a sample at least.
     return accused;
   }
-  const LoudStretches foreign = loud_stretches(x, gauge, Loud::foreign);
+  const LoudStretches foreign = loud_stretches(x, gauge);
   return {intersection(accused.spans, foreign.spans, x->n_samples()),
           std::min(accused.n_far, foreign.n_far)};
 }

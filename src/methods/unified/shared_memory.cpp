@@ -14,28 +14,27 @@ namespace {
 constexpr Index kLongestFilter = 32;
 // Filtering blurs sharp densities, so it must take away this share of the variance.
 constexpr double kLeastPredicted = 0.02;
-constexpr Index kProbes = 128;
-// In deviations: far more than the error of the direction, and less than the step between probes.
-constexpr float kLevelStep = 2e-3F;
+constexpr Index kBlocks = 32;
+// In standard errors of a block's mean: how far the key may seem to go back, and must go on.
+constexpr double kChanceStep = 5;
 
 }  // namespace
 
 bool is_sorted_table(const Samples& z) {
-  const Eigen::MatrixXd lagged = lagged_covariances<double>(z, {1})[0];
-  const auto [correlations, directions] = eigh<double>((lagged + lagged.transpose()) / 2);
   const Index n = z.rows();
-  if (n < 2 || correlations(n - 1) < 0.5 || correlations(n - 2) > 0.5) return false;
-  // The slowest direction is known far better from the differences.
+  if (n < 2 || z.size() < 2 * kBlocks) return false;
+  // Half the variance of the steps is 1 less the correlation with the sample before.
   const Samples steps = filtered(z, Eigen::Vector2d(1, -1));
-  const Eigen::MatrixXd slowest =
-      eigh(lagged_covariances<double>(steps, {0})[0]).vectors.col(0).transpose();
-  const SignalRows key = z.projected(slowest).collect();
-  const Index spacing = std::max<Index>(key.size() / kProbes, 1);
-  const float direction = key(key.size() - 1) > key(0) ? 1 : -1;
-  for (Index t = spacing; t < key.size(); t += spacing) {
-    if (direction * (key(t) - key(t - spacing)) < -kLevelStep) return false;
-  }
-  return true;
+  const auto [roughness, directions] = eigh<double>(lagged_covariances<double>(steps, {0})[0] / 2);
+  if (roughness(1) < 0.5) return false;
+  const SignalRows key = z.projected(Eigen::MatrixXd(directions.col(0).transpose())).collect();
+  const Index length = key.size() / kBlocks;
+  Eigen::ArrayXf means = Eigen::MatrixXf::Map(key.data(), length, kBlocks).colwise().mean();
+  if (means(kBlocks - 1) < means(0)) means = -means;
+  const double chance =
+      kChanceStep * std::sqrt(std::max(roughness(0), 1e-6) / static_cast<double>(length));
+  const Eigen::ArrayXf rises = means.tail(kBlocks - 1) - means.head(kBlocks - 1);
+  return rises.minCoeff() > -chance && rises.sum() > kChanceStep * chance;
 }
 
 Eigen::VectorXd common_filter(const Samples& z) {

@@ -5,8 +5,8 @@
 
 namespace unbraid {
 
-/// Whether the held, white, real `z` is a table sorted by one of its directions, and has no other
-/// memory. Its order then says nothing about the sources, however well it predicts them.
+/// Whether the held, white, real `z` is a table sorted or grouped along one direction, and has no
+/// other memory. Its order then says nothing about the sources, however well it predicts them.
 bool is_sorted_table(const Samples& z);
 
 /// The taps of the one prediction error that suits all of the held, white `z`; a single tap where

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "methods/temporal/process_fit.hpp"
+#include "methods/unified/second_opinion.hpp"
 #include "numeric/autoregression.hpp"
 #include "numeric/dense.hpp"
 #include "passes/sums/lagged_covariance.hpp"
@@ -53,13 +54,9 @@ double cost_of(double n_parameters, double n_samples) {
 
 /// The mean correlation between the sizes of two signals, less what chance gives it.
 double shared_size(const Samples& signals) {
-  SignalRows sizes = signals.subsample(8192, 0).collect().cwiseAbs().cwiseMin(3);
-  sizes.colwise() -= sizes.rowwise().mean();
-  sizes.rowwise().normalize();
-  const auto n = static_cast<double>(sizes.rows());
-  const double pairs = n * (n - 1);
-  return (sizes.colwise().sum().squaredNorm() - n) / pairs -
-         3 * std::sqrt(2 / pairs / static_cast<double>(sizes.cols()));
+  const auto pairs = static_cast<double>(signals.rows() * (signals.rows() - 1));
+  const auto count = static_cast<double>(std::min(signals.size(), kSizeSamples));
+  return size_correlations(signals).sum() / pairs - 3 * std::sqrt(2 / pairs / count);
 }
 
 }  // namespace
@@ -217,9 +214,8 @@ void SourceFamilies::choose(const Eigen::MatrixXd& w) {
   }
 }
 
-// A model of time leans on the frequencies and moments in which a source is faint. There a strong
-// source holds only what the others leak, and the fit then whitens that and does not lessen it.
-// Without such interference, both models have one optimum to within their scatter.
+// Where a strong source is faint, it holds only what the others leak. A model of time whitens that,
+// and does not lessen it.
 bool SourceFamilies::doubt_time(const Eigen::MatrixXd& w) {
   if (!are_dependent_) return false;
   const Eigen::VectorXd correlated =
@@ -234,11 +230,7 @@ bool SourceFamilies::doubt_time(const Eigen::MatrixXd& w) {
     }
   }
   if (strong.empty()) return false;
-  ProcessFit<double> plain(w.rows(), 0);
-  plain.refit(held_.samples.projected(w), false);
-  PairErrors errors = plain.errors(held_.samples, w);
-  errors.variance.matrix().diagonal().setZero();
-  errors.squared_step.matrix().diagonal().setZero();
+  const DensityErrors errors(held_.samples, w);
   std::erase_if(strong, [&](Index i) {
     return errors.squared_step.row(i).sum() < kBeyondScatter * errors.variance.row(i).sum();
   });

@@ -10,6 +10,7 @@
 
 #include "methods/adaptive/adaptive.hpp"
 #include "methods/start.hpp"
+#include "methods/unified/second_opinion.hpp"
 #include "methods/unified/shared_memory.hpp"
 #include "methods/unified/source_families.hpp"
 #include "numeric/dense.hpp"
@@ -200,15 +201,20 @@ Solution<Scalar> unified(const Problem<Scalar>& problem) {
     if (!fit.uses_time()) return adaptive(problem);
     // Fitted densities are slow to start from among many sources, and in vain if those are
     // dependent.
+    Eigen::MatrixXd by_values;
     if (z.rows() <= kFewSources || !fit.are_dependent()) {
-      fit.consider(errors.by_densities(seed));
-      if (taps.size() > 1)
-        fit.consider(Whitened(held, Eigen::VectorXd::Ones(1)).by_densities(seed));
+      by_values = Whitened(held, Eigen::VectorXd::Ones(1)).by_densities(seed);
+      fit.consider(by_values);
+      if (taps.size() > 1) fit.consider(errors.by_densities(seed));
     }
     if (problem.start.size() > 0) fit.consider(problem.start);
     fit.alternate();
-    if (fit.uses_time()) return fit.finish();
-    return adaptive(problem);
+    if (!fit.uses_time()) return adaptive(problem);
+    Solution<double> solution = fit.finish();
+    if (by_values.size() == 0) return solution;
+    for (const Index row : correct_by_values(solution.unmixing, by_values, held))
+      solution.source_models[row] = "density";
+    return solution;
   }
 }
 
