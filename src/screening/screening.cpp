@@ -125,7 +125,8 @@ class Screening {
     LoudStretches loud = loud_stretches(steady, quiet);
     if (loud.suspects.empty() || !is_long_enough(x->n_samples() - length_of(loud.suspects), *x))
       return;
-    if (fill_a_direction(steady, loud.suspects, quiet)) {
+    const bool are_filling = fill_a_direction(steady, loud.suspects, quiet);
+    if (are_filling) {
       const Index n_suspected = length_of(loud.suspects);
       loud = unless_sources(steady, {loud.suspects, loud.n_far}, quiet, options_);
       keep(without(x, loud.spans, execution()));
@@ -141,7 +142,7 @@ class Screening {
     } else {
       found_.fitted = rest;
     }
-    found_.described = found_.fitted;
+    if (are_filling || loud.n_far > 0) found_.described = found_.fitted;
     found_.n_far = found_.fitted != x ? loud.n_far : 0;
   }
 

@@ -1,5 +1,9 @@
 #include "methods/unified/second_opinion.hpp"
 
+#include <numbers>
+#include <numeric>
+
+#include "methods/temporal/choose_dynamics.hpp"
 #include "methods/temporal/process_fit.hpp"
 #include "numeric/assignment.hpp"
 #include "numeric/dense.hpp"
@@ -17,16 +21,52 @@ constexpr double kLargestLaggedCorrelation = 0.4;
 constexpr double kBeyondScatter = 8;
 constexpr float kLargestSize = 3;
 
+// In nats: a little under that of Laplace's density.
+constexpr double kFarFromGaussian = 0.05;
+// A burst is in few parts of a recording, and a fit of another recording would not find it again.
+constexpr Index kParts = 5;
+
+/// The rows of `w` whose outputs are far from Gaussian in each of `n_parts` of `z`.
+std::vector<Index> far_from_gaussian(const Eigen::MatrixXd& w, const Samples& z, Index n_parts) {
+  std::vector<Index> rows(w.rows());
+  std::ranges::iota(rows, 0);
+  const Index length = z.size() / n_parts;
+  for (Index part = 0; part < n_parts && !rows.empty(); ++part) {
+    const Samples y = z.slice(part * length, length).projected(w);
+    const auto [mean, second] = moments(y, Precision::float32);
+    const Eigen::ArrayXd variances = second.diagonal() - mean.cwiseAbs2();
+    Eigen::ArrayXd negentropies = (2 * std::numbers::pi * std::numbers::e * variances).log() / 2;
+    negentropies(rows) -= marginal_entropies(y, rows).array();
+    std::erase_if(rows, [&](Index i) { return !(negentropies(i) > kFarFromGaussian); });
+  }
+  return rows;
+}
+
+/// For each signal, the most that the others' past says of it, as a correlation.
+Eigen::VectorXd foretold(const Samples& signals) {
+  Eigen::VectorXd most = Eigen::VectorXd::Zero(signals.rows());
+  for (Eigen::MatrixXd& at_lag : lagged_covariances<double>(signals, {1, 2, 3, 5, 8, 13, 21, 34})) {
+    at_lag.diagonal().setZero();
+    most = most.cwiseMax(at_lag.rowwise().norm());
+  }
+  return most;
+}
+
 }  // namespace
 
-DensityErrors::DensityErrors(const Samples& z, const Eigen::MatrixXd& w) {
-  ProcessFit<double> plain(w.rows(), 0);
-  plain.refit(z.projected(w), false);
-  PairErrors errors = plain.errors(z, w);
-  variance = std::move(errors.variance);
-  squared_step = std::move(errors.squared_step);
-  variance.matrix().diagonal().setZero();
-  squared_step.matrix().diagonal().setZero();
+Eigen::MatrixXd recurring_rows(const Eigen::MatrixXd& by_values, const Samples& z) {
+  const Eigen::MatrixXd rows =
+      by_values(far_from_gaussian(by_values, z, kParts), Eigen::placeholders::all);
+  return rows.size() == 0 ? rows : orthonormalise_rows(rows);
+}
+
+Eigen::MatrixXd cleared_of_events(Eigen::MatrixXd w, const Samples& z) {
+  const std::vector<Index> rows = far_from_gaussian(w, z, 1);
+  if (rows.empty()) return w;
+  const Eigen::MatrixXd basis = orthonormalise_rows<double>(w(rows, Eigen::placeholders::all));
+  w -= multiply(multiply<double>(w, basis.transpose()), basis);
+  w(rows, Eigen::placeholders::all) = basis;
+  return w;
 }
 
 Eigen::MatrixXd size_correlations(const Samples& signals) {
@@ -44,13 +84,12 @@ Eigen::MatrixXd size_correlations(const Samples& signals) {
 std::vector<Index> correct_by_values(Eigen::MatrixXd& by_time, const Eigen::MatrixXd& by_values,
                                      const Samples& z) {
   const Index n = by_values.rows();
-  const DensityErrors errors(z, by_values);
-  Eigen::VectorXd lagged = Eigen::VectorXd::Zero(n);
-  for (Eigen::MatrixXd& at_lag :
-       lagged_covariances<double>(z.projected(by_values), {1, 2, 3, 5, 8, 13, 21, 34})) {
-    at_lag.diagonal().setZero();
-    lagged = lagged.cwiseMax(at_lag.rowwise().norm());
-  }
+  ProcessFit<double> plain(n, 0);
+  plain.refit(z.projected(by_values), false);
+  PairErrors errors = plain.errors(z, by_values);
+  errors.variance.matrix().diagonal().setZero();
+  errors.squared_step.matrix().diagonal().setZero();
+  const Eigen::VectorXd lagged = foretold(z.projected(by_values));
   // Entry (k, i) is the gain of row i of `by_values` in row k of `by_time`.
   Eigen::MatrixXd gains = multiply(by_time, inverse(by_values)).rowwise().normalized();
   const std::vector<Index> rivals = best_assignment(gains.cwiseAbs2().transpose());

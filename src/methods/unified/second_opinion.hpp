@@ -10,15 +10,12 @@
 
 namespace unbraid {
 
-/// How plain densities judge the unmixing `w` of held samples. Entry (i, j) is about the power of
-/// source j in output i; the diagonals are zero.
-struct DensityErrors {
-  Eigen::ArrayXXd variance;
-  /// The squared distance to their optimum, by one Newton step.
-  Eigen::ArrayXXd squared_step;
+/// The rows of `by_values` whose outputs are far from Gaussian all through the held `z`, such as
+/// heartbeats, blinks and tones. Made orthonormal.
+Eigen::MatrixXd recurring_rows(const Eigen::MatrixXd& by_values, const Samples& z);
 
-  DensityErrors(const Samples& z, const Eigen::MatrixXd& w);
-};
+/// `w`, with every output uncorrelated with those that are far from Gaussian on the held `z`.
+Eigen::MatrixXd cleared_of_events(Eigen::MatrixXd w, const Samples& z);
 
 /// Where a row of `by_values` is surely a source and `by_time` does not find it, puts that row in
 /// and takes the source out of the others. Both unmix the held `z`. Returns the rows replaced.

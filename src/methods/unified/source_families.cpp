@@ -31,11 +31,6 @@ constexpr double kRadiansPerHop = 64;
 constexpr double kDependentSizes = 0.005;
 // In nats: more than jolts give a prediction error, and less than a sharp line or a pulse train.
 constexpr double kJoltMargin = 0.3;
-// In nats: twice that of Laplace's density. Blinks, heartbeats and tones have more.
-constexpr double kStrongNegentropy = 0.15;
-// The sum of an output's squared correlations with the others.
-constexpr double kLargestCorrelation = 0.15;
-constexpr double kBeyondScatter = 3;
 constexpr double kGaussianEntropy = 1.4189385332046727;
 constexpr Index kFewestFrames = 16;
 // In nats: what two fits of one density differ by.
@@ -203,7 +198,7 @@ void SourceFamilies::choose(const Eigen::MatrixXd& w) {
     std::array lengths = source.lengths;
     if (are_dependent_) lengths.back() -= kJoltMargin;
     const bool is_plain = length_of(source, Family::density) <= std::ranges::min(source.lengths);
-    source.family = source.ignores_time || is_plain
+    source.family = is_plain
                         ? Family::density
                         : static_cast<Family>(std::ranges::min_element(lengths) - lengths.begin());
   }
@@ -212,33 +207,6 @@ void SourceFamilies::choose(const Eigen::MatrixXd& w) {
     max_order_ = longest;
     fit_filters_of(members(Family::autoregressive), w);
   }
-}
-
-// Where a strong source is faint, it holds only what the others leak. A model of time whitens that,
-// and does not lessen it.
-bool SourceFamilies::doubt_time(const Eigen::MatrixXd& w) {
-  if (!are_dependent_) return false;
-  const Eigen::VectorXd correlated =
-      multiply<double>(w, w.transpose()).rowwise().squaredNorm().array() - 1;
-  std::vector<Index> strong;
-  for (Index i = 0; i < w.rows(); ++i) {
-    // Drift or hum would correlate the outputs, and hide their densities.
-    if (sources_[i].family != Family::density &&
-        kGaussianEntropy - length_of(sources_[i], Family::density) > kStrongNegentropy &&
-        correlated(i) < kLargestCorrelation) {
-      strong.push_back(i);
-    }
-  }
-  if (strong.empty()) return false;
-  const DensityErrors errors(held_.samples, w);
-  std::erase_if(strong, [&](Index i) {
-    return errors.squared_step.row(i).sum() < kBeyondScatter * errors.variance.row(i).sum();
-  });
-  for (const Index i : strong) {
-    sources_[i].family = Family::density;
-    sources_[i].ignores_time = true;
-  }
-  return !strong.empty();
 }
 
 void SourceFamilies::refit(const Eigen::MatrixXd& w) {

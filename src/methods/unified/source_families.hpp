@@ -33,10 +33,6 @@ class SourceFamilies {
   /// Fits each source's own family again.
   void refit(const Eigen::MatrixXd& w);
 
-  /// Gives a plain density for good to each source that its values alone place well, and
-  /// elsewhere than its present model does. Says whether there were any.
-  bool doubt_time(const Eigen::MatrixXd& w);
-
   /// Of each source, in nats a sample, with the cost of its model's parameters.
   [[nodiscard]] Eigen::VectorXd lengths() const;
   [[nodiscard]] bool uses_time() const;
@@ -58,7 +54,6 @@ class SourceFamilies {
   struct Source {
     Family family = Family::density;
     std::array<double, 3> lengths = {};
-    bool ignores_time = false;
     Process plain, predicted;
     FrameModel frames;
     /// The variance of each source after this one's filter.

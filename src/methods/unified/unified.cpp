@@ -7,12 +7,14 @@
 #include <algorithm>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "methods/adaptive/adaptive.hpp"
 #include "methods/start.hpp"
 #include "methods/unified/second_opinion.hpp"
 #include "methods/unified/shared_memory.hpp"
 #include "methods/unified/source_families.hpp"
+#include "numeric/assignment.hpp"
 #include "numeric/dense.hpp"
 #include "passes/sums/covariance.hpp"
 
@@ -114,23 +116,22 @@ class UnifiedFit {
   void alternate() {
     double best = length_;
     double unchosen_gain = 0;
-    bool has_doubted = false;
     for (int round = 1, next_choice = 1, stalls = 0; uses_time(); ++round) {
       const double gain = descend(kStepsPerRound, tol_ / 5);
       if (out_of_iterations_) return;
       unchosen_gain += gain;
       const Eigen::MatrixXd w = solver_.unmixing();
       const bool is_near = gain < std::max(tol_, kNearGain);
-      bool has_changed = (is_near || round >= next_choice) && unchosen_gain > kGainToChooseAgain;
+      const bool has_changed =
+          (is_near || round >= next_choice) && unchosen_gain > kGainToChooseAgain;
+      if (!has_changed && (gain <= tol_ || stalls >= kMostStalls)) return;
       if (has_changed) {
         families_->choose(w);
         unchosen_gain = 0;
         next_choice = 4 * round;
+      } else {
+        families_->refit(w);
       }
-      const bool has_chosen = has_changed;
-      if (is_near && !std::exchange(has_doubted, true)) has_changed |= families_->doubt_time(w);
-      if (!has_changed && (gain <= tol_ || stalls >= kMostStalls)) return;
-      if (!has_chosen) families_->refit(w);
       length_ = families_->lengths().sum() - log_abs_det(w);
       // Refitting moves the optimum a little each time: that is no progress.
       stalls = has_changed || length_ < best - tol_ * noise() ? 0 : stalls + 1;
@@ -145,7 +146,9 @@ class UnifiedFit {
       descend(max_iter_, kFinalSlack * tol_);
     }
     summary_.stop_reason = out_of_iterations_ ? StopReason::max_iter : StopReason::noise_floor;
-    return {solver_.unmixing(), std::move(summary_), families_->names()};
+    const Eigen::MatrixXd w = solver_.unmixing();
+    return {are_dependent() ? cleared_of_events(w, held_.samples) : w, std::move(summary_),
+            families_->names()};
   }
 
  private:
@@ -182,6 +185,36 @@ class UnifiedFit {
   bool out_of_iterations_ = false;
 };
 
+// Where the sources are not quite independent, as in all EEG, a model of time gives little weight
+// to the loud moments that are a blink or a heartbeat, and leaves part of them in other outputs. So
+// such sources keep the rows that their densities give, and the others are sought beside them.
+Solution<double> beside(const Eigen::MatrixXd& recurring, const Eigen::MatrixXd& start,
+                        const Problem<double>& problem, const Samples& held) {
+  const Index n = held.rows();
+  const Index n_others = n - recurring.rows();
+  const Eigen::MatrixXd others =
+      complete_basis<double>(recurring.transpose()).rightCols(n_others).transpose();
+  Solution<double> solution{Eigen::MatrixXd::Identity(n_others, n_others),
+                            {.stop_reason = StopReason::noise_floor}};
+  if (n_others > 1) {
+    // The rows of the start that lie most among the others.
+    const Eigen::MatrixXd within = multiply<double>(start, others.transpose());
+    const std::vector<Index> taken =
+        best_assignment(multiply<double>(recurring, start.transpose()).cwiseAbs2());
+    std::vector<Index> rows(n);
+    std::ranges::iota(rows, 0);
+    std::erase_if(rows, [&](Index i) { return std::ranges::contains(taken, i); });
+    UnifiedFit fit({problem.samples.projected(others), {}, {}, problem.options},
+                   held.projected(others));
+    fit.consider(within(rows, Eigen::placeholders::all).rowwise().normalized());
+    fit.alternate();
+    solution = fit.finish();
+  }
+  solution.unmixing =
+      (Eigen::MatrixXd(n, n) << multiply(solution.unmixing, others), recurring).finished();
+  return solution;
+}
+
 }  // namespace
 
 template <class Scalar>
@@ -201,17 +234,19 @@ Solution<Scalar> unified(const Problem<Scalar>& problem) {
     if (!fit.uses_time()) return adaptive(problem);
     // Fitted densities are slow to start from among many sources, and in vain if those are
     // dependent.
-    Eigen::MatrixXd by_values;
-    if (z.rows() <= kFewSources || !fit.are_dependent()) {
-      by_values = Whitened(held, Eigen::VectorXd::Ones(1)).by_densities(seed);
-      fit.consider(by_values);
-      if (taps.size() > 1) fit.consider(errors.by_densities(seed));
-    }
+    const Eigen::MatrixXd by_values = Whitened(held, Eigen::VectorXd::Ones(1)).by_densities(seed);
+    fit.consider(by_values);
+    if (taps.size() > 1 && (z.rows() <= kFewSources || !fit.are_dependent()))
+      fit.consider(errors.by_densities(seed));
     if (problem.start.size() > 0) fit.consider(problem.start);
+    if (fit.are_dependent()) {
+      const Eigen::MatrixXd recurring = recurring_rows(by_values, held);
+      if (recurring.rows() > 0) return beside(recurring, fit.unmixing(), problem, held);
+    }
     fit.alternate();
     if (!fit.uses_time()) return adaptive(problem);
     Solution<double> solution = fit.finish();
-    if (by_values.size() == 0) return solution;
+    if (fit.are_dependent()) return solution;
     for (const Index row : correct_by_values(solution.unmixing, by_values, held))
       solution.source_models[row] = "density";
     return solution;
