@@ -157,6 +157,7 @@ def commands(folder: Path, quick: bool) -> None:
             "-o",
             folder / "c.fif",
             "--overwrite",
+            "--overwrite",
         )
         if not quick:
             cases["separate, EEG-64"] = ("separate", *sorted(eeg.glob("eegmmidb/*.edf")), *out)
