@@ -48,7 +48,9 @@ def read(path: Path, options: ReadOptions) -> Recording:
         data,
         [Channel(names[k], unit=first.units[k] or "") for k in picks],
         rate,
-        _events(wfdb.rdann(name, "atr"), rate, header.fs) if marks.is_file() else (),
+        _events(wfdb.read_annotations(name, annotator="atr"), rate, header.fs)
+        if marks.is_file()
+        else (),
         named=any(first.sig_name),
         files=sorted(files),
         notes=[f"Not read (not sampled at {rate:g} Hz): {listing(others)}."] * bool(others),
@@ -60,8 +62,8 @@ def _samples(name: str, picks: list[int], per_frame: int, n_frames: int | None) 
     """A sample that the file marks as invalid is NaN."""
 
     def frames(first: int, last: int | None) -> Array:
-        record = wfdb.rdrecord(name, first, last, channels=picks, smooth_frames=per_frame == 1)
-        return record.p_signal if per_frame == 1 else np.column_stack(record.e_p_signal)
+        record = wfdb.read_record(name, layout="expanded", start=first, stop=last, channels=picks)
+        return np.stack(record.signals.values).T
 
     def fetch(start: int, stop: int) -> Array:
         first, skipped = divmod(start, per_frame)
