@@ -78,7 +78,10 @@ Gauge<Scalar> Gauge<Scalar>::turned(const Matrix<Scalar>& components) const {
 
 template <class Scalar>
 Gauge<Scalar> Gauge<Scalar>::roughly_separated(std::uint64_t seed) const {
-  const Samples few = outputs(true).subsample(fewest_samples(whitening_.rank), seed);
+  // Few outputs can afford many samples, and a far peak shows a small leak.
+  const Index n = whitening_.rank;
+  const Samples few =
+      outputs(true).subsample(std::max(fewest_samples(n), (Index{1} << 20) / (n * n)), seed);
   return turned(
       multiply(multiply(higher_order_start<Scalar>(few, seed), rows_[1]), whitening_.forward));
 }

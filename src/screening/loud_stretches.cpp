@@ -18,6 +18,8 @@ constexpr Index kReach = 8;
 constexpr Index kMargin = 32;
 // Of the events named, this share may be chance.
 constexpr double kFalseShare = 0.05;
+// Fewer that are not far do no harm, and are what heavy tails give by coincidence.
+constexpr Index kFewestEvents = 10;
 
 /// The least evidence of a cell that counts, by Benjamini and Hochberg's rule: the more events
 /// there are, the less it costs to name the place of one.
@@ -33,7 +35,7 @@ double least_evidence(const Eigen::ArrayXd& evidence, Index n_samples) {
     return alone / static_cast<double>(k * std::min<Index>(k, 20));
   };
   while (count > 1 && ranked[count - 1] < needed(count)) --count;
-  return needed(std::max<Index>(count, 1));
+  return count < kFewestEvents ? HUGE_VAL : needed(count);
 }
 
 void add_loud(const Loudness& cells, Index n_samples, bool in_order, bool has_memory,

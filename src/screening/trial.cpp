@@ -1,31 +1,32 @@
 #include "screening/trial.hpp"
 
 #include <cmath>
-#include <optional>
 
 #include "methods/adaptive/negentropy.hpp"
 #include "methods/unified/unified.hpp"
+#include "numeric/assignment.hpp"
 #include "numeric/dense.hpp"
 #include "screening/rough_fit.hpp"
 
 namespace unbraid {
 namespace {
 
-// An artefact that recurs, and costs the many sources less than this share of their structure is
+// An artefact that recurs, and costs the many sources less than this share of their structure, is
 // worth its component.
 constexpr double kSlightLoss = 0.1;
 // More than the chance overlap of a few events gives two outputs.
 constexpr double kSharedCorrelation = 0.5;
 // So many stretches in each direction are the habit of a source, and no accident.
-constexpr Index kManyEvents = 4;
+constexpr Index kManyEvents = 3;
+constexpr int kMostRounds = 3;
 
 /// In nats: what the model of each component saves on the gauge's sample.
 template <class Scalar>
-Eigen::VectorXd structure(const Gauge<Scalar>& gauge, const Matrix<Scalar>& components) {
+Eigen::ArrayXd structure(const Gauge<Scalar>& gauge, const Matrix<Scalar>& components) {
   const Index n = gauge.whitening().rank;
   const Matrix<Scalar> identity = Matrix<Scalar>::Identity(std::min(components.rows(), n), n);
   const Samples outputs = gauge.turned(components).outputs(false);
-  Eigen::VectorXd nats(identity.rows());
+  Eigen::ArrayXd nats(identity.rows());
   if (gauge.in_order()) {
     nats = structure_of(outputs.projected(identity), gauge.taps());
   } else {
@@ -48,6 +49,47 @@ double worth_of(const SharedStream& x, const Spans& stretches, const Gauge<Scala
   return std::min(structure(gauge, components).sum() / static_cast<double>(held->n_samples()), 1.0);
 }
 
+/// A fit with the stretches, against a fit without them, on the samples that both have seen.
+struct Comparison {
+  /// For each output of the first: whether the stretches fill it; the structure of the second's
+  /// output that is most like it; and how much less it has itself.
+  Eigen::ArrayX<bool> is_filled;
+  Eigen::ArrayXd before, losses;
+  double n_disputed = 0;
+  /// The largest correlation that the stretches give two outputs.
+  double shared = 0;
+
+  [[nodiscard]] double of_others(const Eigen::ArrayXd& nats) const {
+    return is_filled.select(0, nats).sum();
+  }
+};
+
+template <class Scalar>
+Comparison compare(const Gauge<Scalar>& with, const Matrix<Scalar>& generous,
+                   const Gauge<Scalar>& rest, const Matrix<Scalar>& cautious,
+                   const Eigen::ArrayXd& best) {
+  const Matrix<Scalar> on_with = multiply(generous, with.whitening().backward);
+  const Eigen::VectorXd scales = on_with.rowwise().norm().cwiseInverse();
+  const Matrix<Scalar> loud = scales.asDiagonal() * on_with;
+  const Matrix<Scalar> quiet = scales.asDiagonal() * multiply(generous, rest.whitening().backward);
+  const auto n_with = static_cast<double>(with.sample()->n_samples());
+  const auto n_rest = static_cast<double>(rest.sample()->n_samples());
+  Eigen::MatrixXd shared = (multiply<Scalar>(loud, loud.adjoint()) -
+                            n_rest / n_with * multiply<Scalar>(quiet, quiet.adjoint()))
+                               .cwiseAbs();
+  shared.diagonal().setZero();
+
+  const Eigen::MatrixXd likeness =
+      multiply<Scalar>(
+          quiet, multiply(cautious, rest.whitening().backward).rowwise().normalized().adjoint())
+          .cwiseAbs();
+  const std::vector<Index> matches = best_assignment(likeness);
+  const Eigen::ArrayXd before = Eigen::ArrayXd::NullaryExpr(
+      generous.rows(), [&](Index i) { return matches[i] < 0 ? 0 : best(matches[i]); });
+  return {kFilling * quiet.rowwise().squaredNorm().array() < 1, before,
+          before - structure(rest, generous), n_with - n_rest, shared.maxCoeff()};
+}
+
 }  // namespace
 
 template <class Scalar>
@@ -60,69 +102,56 @@ LoudStretches put_on_trial(const SharedStream& x, const LoudStretches& accused,
   if (!cautious) return {};
   const auto n = static_cast<double>(cautious->rows());
   const double parameters = n * n / 2 * std::log(static_cast<double>(rest.sample()->n_samples()));
-  const Eigen::VectorXd best = structure(rest, *cautious);
+  const Eigen::ArrayXd best = structure(rest, *cautious);
   if (best.sum() < parameters) return {};
 
-  // Stretches that get no component of their own go in any case, and must not spoil this fit.
+  // Stretches that fill no outputs of their own go in any case, and must not spoil the next round.
   Gauge<Scalar> gauge = with;
-  std::optional<Matrix<Scalar>> generous;
-  Index n_events = 0;
-  for (int round = 0; round < 2; ++round) {
-    generous = rough_fit(gauge, method, options);
+  LoudStretches foreign;
+  Index n_events = std::ssize(accused.spans);
+  for (int round = 0; round < kMostRounds; ++round) {
+    const auto generous = rough_fit(gauge, method, options);
     if (!generous || gauge.whitening().rank < rest.whitening().rank) return accused;
+    const Comparison found = compare(gauge, *generous, rest, *cautious, best);
+    const bool recur = n_events >= kManyEvents * found.is_filled.count();
+    // A model of time may ride out the stretches in several outputs, and give them none of their
+    // own.
+    bool are_sources = found.shared < kSharedCorrelation;
+    const bool has_others = found.of_others(found.before) > parameters;
+    if (has_others) {
+      // Sources of the stretches leave the other outputs as they were. An artefact that takes a
+      // real source's place spreads that source over them.
+      const double by_chance = parameters * static_cast<double>((!found.is_filled).count()) / n;
+      // What comes back half of the time is the recording, whatever it costs.
+      const double share = found.n_disputed / static_cast<double>(gauge.sample()->n_samples());
+      const double bearable = kSlightLoss + std::pow(2 * share, 4);
+      are_sources = are_sources &&
+                    found.of_others(found.losses) <
+                        std::max(recur ? bearable * found.of_others(found.before) : 0, by_chance);
+      // One source may fill several outputs at once, as a heart does.
+      if (are_sources && recur && round == 0) return {};
+    }
+
     gauge = gauge.turned(*generous);
-    const Spans foreign = loud_stretches(with.sample(), gauge).spans;
-    n_events = std::ssize(accused.spans) - std::ssize(foreign);
-    const SharedStream kept = without(with.sample(), foreign, with.execution());
-    if (round > 0 || kept == with.sample()) break;
-    gauge = Gauge<Scalar>(in_memory(kept), with.in_order(), with.execution());
-    if (rest.greatest_rise(gauge.whitening()) < kFilling) return accused;
-  }
-
-  // A source of the stretches leaves the other outputs as they were. An artefact that takes a real
-  // source's place spreads that source over them.
-  const auto on = [](const Gauge<Scalar>& part, const Matrix<Scalar>& components) {
-    return multiply(components, part.whitening().backward);
-  };
-  const Eigen::ArrayXd rises = on(gauge, *generous).rowwise().squaredNorm().array() /
-                               on(rest, *generous).rowwise().squaredNorm().array();
-  const Eigen::MatrixXd likeness =
-      multiply<Scalar>(on(rest, *generous), on(rest, *cautious).rowwise().normalized().adjoint())
-          .cwiseAbs();
-  const auto n_rest = static_cast<double>(rest.sample()->n_samples());
-  const double n_disputed = static_cast<double>(gauge.sample()->n_samples()) - n_rest;
-  const Eigen::VectorXd scales = on(gauge, *generous).rowwise().norm().cwiseInverse();
-  const auto covariance = [&](const Gauge<Scalar>& part) {
-    const Matrix<Scalar> rows = scales.asDiagonal() * on(part, *generous);
-    return multiply<Scalar>(rows, rows.adjoint());
-  };
-  Eigen::MatrixXd shared =
-      (covariance(gauge) - n_rest / (n_rest + n_disputed) * covariance(rest)).cwiseAbs();
-  shared.diagonal().setZero();
-  // A model of time may ride out the stretches in several outputs, and give them none of their own.
-  if (shared.maxCoeff() > kSharedCorrelation) return accused;
-
-  const Eigen::VectorXd kept = structure(rest, *generous);
-  Eigen::ArrayXd before(kept.size());
-  for (Index i = 0; i < kept.size(); ++i) {
-    Index match = 0;
-    likeness.row(i).maxCoeff(&match);
-    before(i) = best(match);
-  }
-  const Eigen::ArrayXd losses = before - kept.array();
-  const Eigen::ArrayXd others = (rises <= kFilling).cast<double>();
-  const bool recur = n_events >= kManyEvents * (rises > kFilling).count();
-  if ((others * before).sum() > parameters) {
-    const double bearable = recur ? kSlightLoss : 0;
-    if ((others * losses).sum() >
-        std::max(bearable * (others * before).sum(), others.mean() * parameters))
-      return accused;
-  } else if (!recur &&
-             losses.sum() > parameters + n_disputed * worth_of(x, accused.spans, rest, *generous)) {
+    const Spans spans = loud_stretches(with.sample(), gauge).spans;
+    const SharedStream kept =
+        round + 1 < kMostRounds ? without(with.sample(), spans, with.execution()) : with.sample();
+    if (kept != with.sample()) {
+      gauge = Gauge<Scalar>(in_memory(kept), with.in_order(), with.execution());
+      if (rest.greatest_rise(gauge.whitening()) < kFilling) return accused;
+      n_events -= std::ssize(spans);
+      continue;
+    }
     // With no other outputs to go by, what the rest holds may be the small events of these sources.
-    return accused;
+    if (!has_others && !recur) {
+      are_sources = are_sources &&
+                    found.losses.sum() <
+                        parameters + found.n_disputed * worth_of(x, accused.spans, rest, *generous);
+    }
+    if (!are_sources) return accused;
+    foreign = loud_stretches(x, gauge);
+    break;
   }
-  const LoudStretches foreign = loud_stretches(x, gauge);
   return {intersection(accused.spans, foreign.spans, x->n_samples()),
           std::min(accused.n_far, foreign.n_far)};
 }

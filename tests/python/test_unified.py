@@ -154,3 +154,8 @@ def test_one_component_is_the_foetal_heartbeat():
     lags = np.arange(75, 220)
     likeness = np.array([(power[lag:] * power[:-lag]).mean(axis=0) for lag in lags])
     assert ((abs(lags[likeness.argmax(axis=0)] - 112) <= 3) & (likeness.max(axis=0) > 0.4)).any()
+
+
+@pytest.mark.usefixtures("data_dir")
+def test_a_heart_that_fills_several_outputs_is_no_disturbance():
+    assert left_out(unbraid.fit(datasets.foetal_ecg())).mean() < 0.02

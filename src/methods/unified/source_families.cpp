@@ -191,7 +191,8 @@ void SourceFamilies::choose(const Eigen::MatrixXd& w) {
   fit_densities_of(every, w);
   const std::optional<Samples> errors = fit_filters_of(every, w);
   fit_frames_of(every, w, 2);
-  are_dependent_ = errors && errors->rows() > 1 && shared_size(*errors) > kDependentSizes;
+  are_dependent_ = errors && 2 * errors->rows() > std::max<Index>(w.rows(), 2) &&
+                   shared_size(*errors) > kDependentSizes;
   for (Source& source : sources_) {
     // Jolts that reach all sources are in the tails of every one's prediction errors, but are no
     // trait of any. Frames spread them out.
@@ -219,6 +220,11 @@ Eigen::VectorXd SourceFamilies::lengths() const {
   return Eigen::VectorXd::NullaryExpr(std::ssize(sources_), [&](Index i) {
     return sources_[i].lengths[std::to_underlying(sources_[i].family)];
   });
+}
+
+Eigen::VectorXd SourceFamilies::shortest_lengths() const {
+  return Eigen::VectorXd::NullaryExpr(
+      std::ssize(sources_), [&](Index i) { return std::ranges::min(sources_[i].lengths); });
 }
 
 bool SourceFamilies::uses_time() const { return members(Family::density).size() < sources_.size(); }

@@ -35,6 +35,8 @@ class SourceFamilies {
 
   /// Of each source, in nats a sample, with the cost of its model's parameters.
   [[nodiscard]] Eigen::VectorXd lengths() const;
+  /// The same under its shortest family, which need not be the one chosen.
+  [[nodiscard]] Eigen::VectorXd shortest_lengths() const;
   [[nodiscard]] bool uses_time() const;
   /// Whether the prediction errors rise and fall together, so that no model is quite true.
   [[nodiscard]] bool are_dependent() const { return are_dependent_; }

@@ -261,7 +261,7 @@ Eigen::VectorXd structure_of(const Samples& signals, const Eigen::VectorXd& comm
       moments(filtered(signals, common_taps / common_taps(0)), Precision::float32)
           .second.diagonal();
   return (2 * std::numbers::pi * std::numbers::e * variances).log() / 2 -
-         families.lengths().array();
+         families.shortest_lengths().array();
 }
 
 template Solution<double> unified(const Problem<double>&);
