@@ -11,6 +11,7 @@ BENCHMARKS = [
     "methods",
     "accuracy",
     "unified",
+    "search",
     "grid",
     "jade",
     "beamforming",

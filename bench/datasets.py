@@ -176,6 +176,12 @@ def s001r03() -> Array:
     return _high_passed("s001r03", "eeg/eegmmidb/S001R03.edf")
 
 
+def eeg64_runs(numbers: Sequence[int]) -> Array:
+    """Some runs of EEG-64, which are numbered 3 to 14, joined."""
+    names = [f"S001R{number:02}" for number in numbers]
+    return np.vstack([_high_passed(name.lower(), f"eeg/eegmmidb/{name}.edf") for name in names])
+
+
 def speech4() -> Array:
     """5,000 x 4 clean speech and music."""
     from scipy.io import loadmat

@@ -26,8 +26,15 @@ bool represents_white_data(const Samples& subsample) {
 
 }  // namespace
 
+Index most_held_samples(const Samples& z) { return std::min(kMostValues / z.rows(), kMostSamples); }
+
+double chance_gain(const Samples& z) {
+  const Index n = z.n_signals();
+  return static_cast<double>(std::max<Index>(n * (n - 1), 1)) / 2 / static_cast<double>(z.size());
+}
+
 SampleLadder::SampleLadder(const Samples& all, Index fewest, std::uint64_t seed) : rungs_{all} {
-  Index size = std::min({all.size() / kGrowth, kMostValues / all.rows(), kMostSamples});
+  Index size = std::min(all.size() / kGrowth, most_held_samples(all));
   if (size < fewest && all.size() >= kGrowth * fewest) size = fewest;
   for (; size >= fewest; size /= kGrowth) {
     Samples rung = rungs_.back().subsample(size, seed + rungs_.size());

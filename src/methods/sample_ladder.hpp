@@ -7,6 +7,12 @@
 
 namespace unbraid {
 
+/// The size of the largest subsample of `z` that a method holds.
+Index most_held_samples(const Samples& z);
+
+/// What the n (n − 1) free entries of W can still gain on `z` at the true W, by chance alone.
+double chance_gain(const Samples& z);
+
 class SampleLadder {
  public:
   /// `all` is white. Each rung has a quarter of the samples of the next, and the lowest at least

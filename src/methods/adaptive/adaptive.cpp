@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "independence/pair_search.hpp"
+#include "methods/adaptive/annealing.hpp"
 #include "methods/adaptive/sensor_noise.hpp"
 #include "methods/adaptive/source_models.hpp"
 #include "methods/likelihood.hpp"
@@ -30,6 +31,12 @@ constexpr int kMostStepsPerRound = 10;
 constexpr Index kSearchSamples = 3000;
 // A recording is long from this many times its largest subsample.
 constexpr double kLong = 8;
+// Where the model holds, the preconditioner is exact at the optimum and a fit takes few steps. One
+// that takes this many is among many optima, and is annealed.
+constexpr int kPatience = 60;
+// Up to here the pair search finds the way out of a wrong optimum.
+constexpr Index kMostWithoutAnnealing = 16;
+constexpr double kChanceMargin = 3;
 
 template <class Scalar>
 class AdaptiveFit {
@@ -37,6 +44,7 @@ class AdaptiveFit {
   explicit AdaptiveFit(const Problem<Scalar>& problem)
       : n_(problem.samples.n_signals()),
         seed_(problem.options.random_state),
+        all_(problem.samples),
         ladder_(problem.samples, fewest_samples(n_), seed_),
         has_start_(problem.start.size() > 0),
         start_(has_start_ ? problem.start : higher_order_start<Scalar>(ladder_.rung(), seed_)),
@@ -51,25 +59,59 @@ class AdaptiveFit {
 
   Solution<Scalar> run(int max_iter, double tol) {
     if (!has_start_) solver_.move_to(multiply(search(start_), start_));
-    for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-      descend(max_iter / 2, kBlurredTol, true);
-      descend(max_iter / 2, kEarlyTol);
-      if (summary_.n_iter() >= max_iter / 2 || !escape()) break;
+    may_anneal_ = !has_start_ && n_ > kMostWithoutAnnealing && tol <= kDefaultTol &&
+                  max_iter / 2 > kPatience + kAnnealingRounds;
+    settle(max_iter / 2);
+    climb(max_iter, tol);
+    if (is_out_of_patience() && summary_.stop_reason == StopReason::max_iter) {
+      may_anneal_ = false;
+      search_widely(max_iter / 2);
+      climb(max_iter, tol);
     }
+    return {solver_.unmixing(), std::move(summary_)};
+  }
+
+ private:
+  [[nodiscard]] bool is_out_of_patience() const {
+    return may_anneal_ && summary_.n_iter() >= kPatience;
+  }
+
+  /// Finds an optimum on the present rung.
+  void settle(int last_iteration) {
+    for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+      descend(last_iteration, kBlurredTol, true);
+      descend(last_iteration, kEarlyTol);
+      if (summary_.n_iter() >= last_iteration || is_out_of_patience() || !escape()) break;
+    }
+  }
+
+  /// Follows that optimum up to all the data.
+  void climb(int max_iter, double tol) {
     double subsample_noise = 0;
-    while (!ladder_.at_top()) {
+    while (!ladder_.at_top() && !is_out_of_patience()) {
       subsample_noise = noise();
       ladder_.climb();
       if (!ladder_.at_top()) descend(max_iter / 2, kEarlyTol);
     }
     // On very long recordings the noise is worth so few nats that a coarser share of it will do.
     const double slack = std::clamp(kNatsPerSource * static_cast<double>(n_) / noise(), 1.0, 30.0);
-    if (tol >= kDefaultTol && subsample_noise >= kLong * noise()) foreseen_gain_ = subsample_noise;
+    const bool is_long = tol >= kDefaultTol && subsample_noise >= kLong * noise();
+    foreseen_gain_ = is_long ? subsample_noise : 0;
     summary_.stop_reason = descend(max_iter, tol * slack);
-    return {solver_.unmixing(), std::move(summary_)};
+    foreseen_gain_ = 0;
   }
 
- private:
+  /// Anneals and settles, and stays there unless the description is then clearly longer.
+  void search_widely(int last_iteration) {
+    while (!ladder_.at_top() && ladder_.rung().size() < kAnnealedSamples * n_) ladder_.climb();
+    const Matrix<Scalar> before = solver_.unmixing();
+    const double length = refit(false);
+    solver_.move_to(anneal(all_, before, seed_, summary_));
+    settle(last_iteration);
+    // The first point has had more steps in which to fit chance features.
+    if (refit(false) > length + kChanceMargin * noise()) solver_.move_to(before);
+  }
+
   /// A point is W and a last column, the offset b in y = W z + b. A sharp density would otherwise
   /// have other sources mixed in, merely to shift its samples onto its peak.
   Evaluation<Scalar> evaluate(const Matrix<Scalar>& point, bool with_curvature) {
@@ -125,10 +167,7 @@ class AdaptiveFit {
     return is_stuck;
   }
 
-  [[nodiscard]] double noise() const {
-    return static_cast<double>(std::max<Index>(n_ * (n_ - 1), 1)) / 2 /
-           static_cast<double>(ladder_.rung().size());
-  }
+  [[nodiscard]] double noise() const { return chance_gain(ladder_.rung()); }
 
   /// Whether a long recording's first round only removed the subsample's noise, and at Newton's
   /// pace. The next step then needs no pass to check it, and the densities no second fit.
@@ -151,7 +190,7 @@ class AdaptiveFit {
     const double noise = this->noise();
     double best = std::numeric_limits<double>::infinity();
     int stalls = 0;
-    for (int round = 0; summary_.n_iter() < last_iteration; ++round) {
+    for (int round = 0; summary_.n_iter() < last_iteration && !is_out_of_patience(); ++round) {
       const double entropy = refit(blurred);
       solver_.zero_parameters();
       solver_.refresh();
@@ -182,6 +221,7 @@ class AdaptiveFit {
 
   Index n_;
   std::uint64_t seed_;
+  const Samples& all_;
   SampleLadder ladder_;
   bool has_start_;
   Matrix<Scalar> start_;
@@ -190,6 +230,7 @@ class AdaptiveFit {
   RelativeLbfgs<Scalar> solver_;
   FitSummary summary_;
   double foreseen_gain_ = 0;
+  bool may_anneal_ = false;
 };
 
 }  // namespace
