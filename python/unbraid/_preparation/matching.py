@@ -15,6 +15,7 @@ from unbraid._preparation import references
 from unbraid._preparation.conditioning import unscaled
 from unbraid._preparation.spans import Spans, Survey, usable_spans
 from unbraid._readers import sample_type
+from unbraid._room_model import ConvolutiveModel
 from unbraid.io import channels, rows, units
 from unbraid.io.recording import Channel, Decomposition, Recording, listing
 from unbraid.io.rows import Array, LazyRows, Rows
@@ -115,7 +116,7 @@ class Matched:
 def match(model: Model, recording: Recording, track: Tracker = untracked) -> Matched:
     """Converts `model` for `recording` where that is certain, or else names the difference."""
     name = str(recording.files[0]) if recording.files else "the recording"
-    picks = _find_channels(model, recording, name)
+    picks = find_channels(model, recording, name)
     _require_same_processing(model, recording, name)
     model, notes = _in_units_of(model, [recording.channels[k] for k in picks], name)
     rate, own_rate = recording.sample_rate, model.metadata.get("sample_rate")
@@ -149,9 +150,9 @@ def held(recording: Recording, track: Tracker = untracked) -> Recording:
     return replace(recording, data=rows.computed_once(track(recording.data, "Reading")))
 
 
-def _find_channels(model: Model, recording: Recording, name: str) -> list[int]:
+def find_channels(model: Model | ConvolutiveModel, recording: Recording, name: str) -> list[int]:
     is_complex = recording.data.dtype.kind == "c"
-    if is_complex != np.iscomplexobj(model.components_):
+    if is_complex != np.iscomplexobj(model.mean_):
         kinds = ("complex", "real") if is_complex else ("real", "complex")
         raise ValueError(f"{name} is {kinds[0]}, but the model is {kinds[1]}")
     wanted = model.channel_names_
@@ -171,7 +172,9 @@ def _find_channels(model: Model, recording: Recording, name: str) -> list[int]:
     return picks
 
 
-def _find_by_position(model: Model, recording: Recording, name: str) -> list[int]:
+def _find_by_position(
+    model: Model | ConvolutiveModel, recording: Recording, name: str
+) -> list[int]:
     """For a model fitted on a file or an array that had no channel names."""
     expected = model.metadata.get("n_file_channels")
     if expected == len(recording.channels) and model.channel_names_:

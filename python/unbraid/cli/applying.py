@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from unbraid._preparation import Matched, match
+from unbraid._preparation import Matched
+from unbraid._preparation.rooms import MatchedRoom
 from unbraid.cli import models, signals
 from unbraid.cli.console import Console, count
 from unbraid.cli.options import Input
@@ -48,6 +49,8 @@ def export(
     if ending not in (*models.MNE_ENDINGS, ".set"):
         raise ValueError(f"cannot export to {output}: its name must end in -ica.fif or .set")
     found = _open(model_file, source, output, overwrite, console)
+    if isinstance(found, MatchedRoom):
+        raise ValueError(f"{model_file} is a room's model, which MNE and EEGLAB cannot hold")
     if ending == ".set":
         _write(output, found.cleaned([]), overwrite, console)
     else:
@@ -62,13 +65,15 @@ def export(
 
 def _open(
     model_file: Path, source: Input, output: Path, overwrite: bool, console: Console
-) -> Matched:
+) -> Matched | MatchedRoom:
     """Reads the recording for a model. An output that cannot be written is refused first."""
     writing.check_ending(output)
     check_targets([output], [*source.files, model_file], overwrite)
     model = models.load(model_file)
     recording = signals.read(source, console, model.channel_names_ or ())
-    found = match(model, replace(recording, files=[*recording.files, model_file]), console.tracked)
+    found = models.match(
+        model, replace(recording, files=[*recording.files, model_file]), console.tracked
+    )
     console.note(found.notes)
     return found
 
@@ -80,15 +85,24 @@ def _write(output: Path, recording: Recording, overwrite: bool, console: Console
         console.note(writing.write_in_place(stage / output.name, recording))
 
 
-def sources(found: Matched, output: Path, threads: int | None, console: Console) -> Recording:
+def sources(
+    found: Matched | MatchedRoom, output: Path, threads: int | None, console: Console
+) -> Recording:
     """The sources of the unfiltered recording, in the form that `output` can hold."""
     ending = ending_of(output)
     result = found.sources(threads, 0 if ending in WITHOUT_GAPS else math.nan)
     data = console.tracked(result.data, "Writing the sources")
     if ending not in SOUND_ENDINGS or data.dtype.kind == "c":
         return replace(result, data=data)
+    if isinstance(found, MatchedRoom):
+        data = rows.computed_once(
+            data, next(folder for folder in output.parents if folder.is_dir())
+        )
     low, high = rows.value_range(data)
     peaks = np.maximum(-low, high)
+    if isinstance(found, MatchedRoom):
+        # These have their true loudness, which changes only if they would clip, and then together.
+        peaks[:] = max(peaks.max(), SOUND_PEAK)
     gains = (SOUND_PEAK / np.where(peaks > 0, peaks, 1)).astype(data.dtype)
     shape = (data.shape[0], data.shape[1])
     return replace(result, data=LazyRows(shape, data.dtype, lambda a, b: data[a:b] * gains))

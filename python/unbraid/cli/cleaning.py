@@ -9,8 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from unbraid._preparation import Matched, match
-from unbraid.cli import record, reporting
+from unbraid._preparation import Matched
+from unbraid._preparation.rooms import MatchedRoom
+from unbraid._room_model import ConvolutiveModel
+from unbraid.cli import models, record, reporting, rooms
 from unbraid.cli.console import Console, count
 from unbraid.cli.deciding import Decision, decide
 from unbraid.cli.job import Job, Run
@@ -120,12 +122,12 @@ def _refuse_clashes(targets: Sequence[tuple[Path, Sequence[Path]]]) -> None:
 
 def _cleaned(
     job: Job, decision: Decision, console: Console
-) -> Iterator[tuple[Run, Recording, Matched]]:
+) -> Iterator[tuple[Run, Recording, Matched | MatchedRoom]]:
     """Each run without the components, and how the model was matched with it."""
     runs, faulty = decision.runs, decision.faulty
 
-    def cleaned(recording: Recording) -> tuple[Recording, Matched]:
-        found = match(decision.model, recording, console.tracked)
+    def cleaned(recording: Recording) -> tuple[Recording, Matched | MatchedRoom]:
+        found = models.match(decision.model, recording, console.tracked)
         result = found.cleaned(decision.removed, job.fit.threads)
         marked = [replace(c, bad=True) if c.name in faulty else c for c in result.channels]
         return replace(result, channels=marked), found
@@ -147,13 +149,19 @@ def _write_model(job: Job, decision: Decision, folder: Path, stage: Path, consol
     if REPORT in side_files(job) and decision.signals:
         files = [run.recording.files[0] for run in decision.runs]
         command = reporting.clean_command(job.source, files, folder / MODEL)
+        command += ["-o", decision.runs[0].output.parent, "--overwrite"]
+        if isinstance(decision.model, ConvolutiveModel):
+            rooms.write_report(
+                stage / REPORT, decision.signals, decision.model, files, command, console
+            )
+            return
         reporting.write(
             stage / REPORT,
             decision.signals,
             decision.model,
             files,
             console,
-            clean_command=[*command, "-o", decision.runs[0].output.parent, "--overwrite"],
+            clean_command=command,
             labels=decision.labels,
             removed=decision.removed,
         )

@@ -70,6 +70,8 @@ def demo(
 def separate(
     files: o.Files,
     output: o.Folder,
+    mixing: o.Mixing = None,
+    dereverberate: o.Dereverberate = False,
     method: o.Method = None,
     components: o.Components = None,
     format: o.Format = None,
@@ -216,6 +218,7 @@ def clean(
         ),
     ] = None,
     overwrite: o.Overwrite = False,
+    mixing: o.Mixing = None,
     method: o.Method = None,
     components: o.Components = None,
     channels: o.Channels = None,

@@ -12,7 +12,8 @@ from unbraid._model import Model
 from unbraid._preparation import Prepared, prepare_for, references
 from unbraid._preparation.matching import held
 from unbraid._preparation.spans import Survey
-from unbraid.cli import fitting
+from unbraid._room_model import ConvolutiveModel
+from unbraid.cli import fitting, rooms
 from unbraid.cli import signals as input_signals
 from unbraid.cli.console import Console
 from unbraid.cli.job import Job, Run
@@ -25,7 +26,7 @@ from unbraid.io.recording import Recording
 @dataclass(frozen=True)
 class Decision:
     runs: Sequence[Run]
-    model: Model
+    model: Model | ConvolutiveModel
     removed: list[int]
     labels: Labels | None = None
     signals: Prepared | None = None
@@ -62,11 +63,19 @@ def decide(job: Job, runs: Sequence[Run], scratch: Path, console: Console) -> De
         raise ValueError("labelling components needs the sample rate; give it with --sample-rate")
     whole = held(whole, console.tracked)
     runs = _sharing_samples(runs, whole)
+    if isinstance(job.model, ConvolutiveModel):
+        raise ValueError(rooms.NO_LABELS)
     if job.model is not None:
         signals, centred = prepare_for(job.model, whole, n_threads=threads, scratch=scratch)
         model = job.model
     else:
         signals = input_signals.choose(whole, job.source, scratch, threads, console)
+        if rooms.is_chosen(signals, job.fit, console):
+            if job.selection.needs_labels:
+                raise ValueError(rooms.NO_LABELS)
+            room = rooms.fit(signals, job.fit, console).model
+            removed = job.selection.components(room.n_components_, None)
+            return Decision(runs, room, removed, None, signals)
         console.working("Looking for bad channels")
         found = _flat_in_a_run(signals, runs)
         found |= {signals.channel_names[bad.index]: bad.reason for bad in signals.bad_channels()}

@@ -10,6 +10,7 @@ from typing import Any
 
 from unbraid import _labels
 from unbraid._model import Model
+from unbraid._room_model import ConvolutiveModel
 from unbraid.cli import fitting, models, signals
 from unbraid.cli.console import Console
 from unbraid.cli.options import Cleaning, Fit, Input
@@ -19,6 +20,7 @@ from unbraid.io.recording import Event, Recording
 FIT_OPTIONS = (
     "channels",
     "highpass",
+    "mixing",
     "method",
     "components",
     "parameters",
@@ -36,7 +38,7 @@ class Job:
     fit: Fit
     cleaning: Cleaning
     selection: Selection
-    model: Model | None
+    model: Model | ConvolutiveModel | None
 
     @classmethod
     def of(cls, source: Input, fit: Fit, cleaning: Cleaning) -> Job:

@@ -7,15 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from unbraid._model import Model
-from unbraid._preparation import Matched
+from unbraid._preparation import Matched, matching, rooms
+from unbraid._preparation.rooms import MatchedRoom
+from unbraid._room_model import ConvolutiveModel, load_model
 from unbraid.io.formats import ending_of
+from unbraid.io.recording import Recording
 
 MNE_ENDINGS = (".fif", ".fif.gz")
 
 
-def load(path: Path) -> Model:
+def load(path: Path) -> Model | ConvolutiveModel:
     if ending_of(path) not in MNE_ENDINGS:
-        return Model.load(path)
+        return load_model(path)
     from mne.preprocessing import read_ica
 
     from unbraid._mne_models import from_mne
@@ -27,6 +30,14 @@ def load(path: Path) -> Model:
     except Exception as error:
         raise ValueError(f"{path} is damaged, or is no ICA that MNE saved ({error})") from error
     return from_mne(ica)
+
+
+def match(
+    model: Model | ConvolutiveModel, recording: Recording, track: matching.Tracker
+) -> Matched | MatchedRoom:
+    if isinstance(model, ConvolutiveModel):
+        return rooms.match(model, recording, track)
+    return matching.match(model, recording, track)
 
 
 def save_for_mne(path: Path, found: Matched) -> None:

@@ -125,6 +125,17 @@ Stability = Annotated[
     bool,
     Option("--stability", help="Refit several times, and say how well each component repeats."),
 ]
+Mixing = Annotated[
+    str | None,
+    option(
+        metavar="KIND",
+        help="instant (gains alone), room (delays and echoes) or auto, the default, which judges "
+        "sound by listening and takes all else as instant.",
+    ),
+]
+Dereverberate = Annotated[
+    bool, Option("--dereverberate", help="Leave a room's late echoes out of the sources.")
+]
 NoReport = Annotated[bool, Option("--no-report", help="Leave out report.html.")]
 
 
@@ -161,6 +172,8 @@ class Fit:
     spacing: float | None = None
     stability: bool = False
     no_report: bool = False
+    mixing: str | None = None
+    dereverberate: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from unbraid._model import Model
 from unbraid._preparation import Prepared
 from unbraid._preparation.spans import Spans
 from unbraid._readers import pieces
+from unbraid._room_model import ConvolutiveModel
 from unbraid.cli.console import table
 from unbraid.cli.deciding import Decision
 from unbraid.cli.job import Job, Run
@@ -75,14 +76,18 @@ def removed_table(record: dict[str, Any]) -> str:
     return table(("removed", "label", "confidence", "variance", "why"), lines, left=(0, 1, -1))
 
 
-def _stretches(signals: Prepared, model: Model, runs: Sequence[Run]) -> list[dict[str, Any]]:
+def _stretches(
+    signals: Prepared, model: Model | ConvolutiveModel, runs: Sequence[Run]
+) -> list[dict[str, Any]]:
     """Each with its file, and in that file's samples."""
     n_samples = signals.recording.n_samples
     good = Spans.of(signals.recording.good_spans(), n_samples)
     bounds = {
         "marked bad": good.outside,
         "gap": good.without(signals.spans.bounds).bounds,
-        "set aside by the fit": signals.set_aside_by(model).bounds,
+        "set aside by the fit": signals.set_aside_by(model).bounds
+        if isinstance(model, Model)
+        else (),
     }
     starts = [0, *accumulate(run.recording.n_samples for run in runs)]
     found = sorted((int(a), int(b), why) for why, each in bounds.items() for a, b in each)

@@ -35,10 +35,14 @@ def write(
         channels=signals.channels,
         left_out_channels=signals.faulty,
         references=signals.references(),
-        title=files[0].name + (f" and {len(files) - 1} more" if len(files) > 1 else ""),
+        title=title_of(files),
         **signals.spans.keywords(),
         **options,
     )
+
+
+def title_of(files: Sequence[Path]) -> str:
+    return files[0].name + (f" and {len(files) - 1} more" if len(files) > 1 else "")
 
 
 def clean_command(source: Input, files: Sequence[Path], model: Path) -> list[str | Path]:

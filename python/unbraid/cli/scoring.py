@@ -81,7 +81,9 @@ def independence(source: Input, plain: bool, threads: int | None, console: Conso
 
 def score(estimated: Path, truth: Input, console: Console) -> None:
     if estimated.name.lower().endswith((".npz", "-ica.fif", "_ica.fif")):
-        _score_model(models.load(estimated), truth, console)
+        if not isinstance(model := models.load(estimated), Model):
+            raise ValueError(f"{estimated} is a room's model, which has no matrix to score")
+        _score_model(model, truth, console)
         return
     pair = [
         signals.read(source, console)

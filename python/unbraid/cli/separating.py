@@ -9,8 +9,9 @@ from typing import Any
 
 import unbraid
 from unbraid._model import Model
-from unbraid._preparation import Prepared, conditioning
-from unbraid.cli import applying, fitting, reporting
+from unbraid._preparation import Matched, Prepared, conditioning
+from unbraid._preparation.rooms import MatchedRoom
+from unbraid.cli import applying, fitting, reporting, rooms
 from unbraid.cli import signals as input_signals
 from unbraid.cli.console import Console, count, table
 from unbraid.cli.describing import Descriptions
@@ -43,43 +44,60 @@ def separate(source: Input, settings: Fit, wanted: Descriptions | None, console:
         # The sources are at most as large as the channels that they come from.
         picked = recording.derived(rows.columns(recording.data, signals.picks), signals.channels)
         writing.check_writable(outputs["sources"], picked)
-        array = None
-        if settings.spacing is not None:
-            array = unbraid.LinearArray(len(signals.picks), settings.spacing)
-        if wanted:
-            keywords["constraints"] = wanted.constraints(signals)
-        conditioning.warn_of_noise(signals.bad_channels(), signals.channel_names)
-        model = signals.fit(progress=console.iteration, **keywords)
-        input_signals.describe(signals, console)
-        _summarise(signals, model, wanted, array, console)
-        console.working("Diagnosing")
-        diagnosis = signals.diagnose(model, progress=console.iteration)
-        console.say(str(diagnosis), diagnosis=diagnosis.to_dict())
-        if settings.stability:
-            stability = signals.stability(model, progress=console.iteration, **keywords)
-            console.say(str(stability), stability=stability.to_dict())
+        found: Matched | MatchedRoom
+        if wanted is None and rooms.is_chosen(signals, settings, console):
+            found = rooms.fit(signals, settings, console)
+            input_signals.describe(signals, console)
+            rooms.summarise(found, settings, console)
+        else:
+            found, findings = _fit_instant(signals, settings, keywords, wanted, console)
 
-        model.save(stage / names["model"])
+        found.model.save(stage / names["model"])
         target = stage / names["sources"]
-        sources = applying.sources(signals.matched(model), target, settings.threads, console)
+        sources = applying.sources(found, target, settings.threads, console)
         console.note(writing.write_in_place(target, sources))
         if "report" in names:
-            reporting.write(
+            path, command = (
                 stage / names["report"],
-                signals,
-                model,
-                source.files,
-                console,
-                diagnosis=diagnosis,
-                array=array,
-                audio=recording.format == "wav" or ending in ("wav", "flac"),
-                clean_command=_clean_command(source, recording, outputs["model"]),
+                _clean_command(source, recording, outputs["model"]),
             )
+            if isinstance(found, MatchedRoom):
+                rooms.write_report(path, signals, found.model, source.files, command, console)
+            else:
+                audio = recording.format == "wav" or ending in ("wav", "flac")
+                findings |= {"audio": audio, "clean_command": command}
+                reporting.write(path, signals, found.model, source.files, console, **findings)
     _point_out_leftovers(settings.output, [*outputs.values(), *inputs])
     console.say(
         "Wrote " + ", ".join(map(str, outputs.values())),
         outputs={role: str(path) for role, path in outputs.items()},
     )
+
+
+def _fit_instant(
+    signals: Prepared,
+    settings: Fit,
+    keywords: dict[str, Any],
+    wanted: Descriptions | None,
+    console: Console,
+) -> tuple[Matched, dict[str, Any]]:
+    """Fits and tells the user. Also gives what the report needs."""
+    array = None
+    if settings.spacing is not None:
+        array = unbraid.LinearArray(len(signals.picks), settings.spacing)
+    if wanted:
+        keywords["constraints"] = wanted.constraints(signals)
+    conditioning.warn_of_noise(signals.bad_channels(), signals.channel_names)
+    model = signals.fit(progress=console.iteration, **keywords)
+    input_signals.describe(signals, console)
+    _summarise(signals, model, wanted, array, console)
+    console.working("Diagnosing")
+    diagnosis = signals.diagnose(model, progress=console.iteration)
+    console.say(str(diagnosis), diagnosis=diagnosis.to_dict())
+    if settings.stability:
+        stability = signals.stability(model, progress=console.iteration, **keywords)
+        console.say(str(stability), stability=stability.to_dict())
+    return signals.matched(model), {"diagnosis": diagnosis, "array": array}
 
 
 def _point_out_leftovers(folder: Path, current: list[Path]) -> None:
@@ -105,6 +123,7 @@ def _summarise(
         lines.append(f"The fit set aside {count(aside.n_inside, 'sample')}: {places}.")
     console.say(
         "\n".join(lines),
+        mixing="instant",
         method=model.method_,
         n_components=model.n_components_,
         rank=model.rank_,

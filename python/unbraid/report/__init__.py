@@ -7,6 +7,7 @@ from unbraid.report._figures import (
     plot_expected_sir,
 )
 from unbraid.report._page import write_report
+from unbraid.report._room import write_room_report
 
 __all__ = [
     "plot_components",
@@ -14,4 +15,5 @@ __all__ = [
     "plot_dependence",
     "plot_expected_sir",
     "write_report",
+    "write_room_report",
 ]

@@ -29,6 +29,7 @@ SIZES = {
     "strip": (760, 84),
     "mean-spectra": (400, 300),
     "timeline": (1180, 40),
+    "spectrogram": (1180, 190),
     "sir": (1180, 130),
     "dependence": (400, 388),
     "convergence": (560, 388),

@@ -98,8 +98,9 @@ def write_report(
     survey = subject.survey
     if diagnosis is None:
         diagnosis = fitted.diagnose(X, sample_weight=sample_weight, breaks=breaks)
-    template = environment().get_template("report.html")
-    page = template.generate(
+    write_page(
+        path,
+        "report.html",
         title=title or "Separation report",
         model=fitted,
         survey=survey,
@@ -116,8 +117,12 @@ def write_report(
         pairs=_strongest_pairs(diagnosis),
         ambiguity="" if array is None else array.ambiguity,
         sounds=_sounds(survey) if audio else None,
-        command=_command_around_list(clean_command),
+        command=command_around_list(clean_command),
     )
+
+
+def write_page(path: str | os.PathLike[str], template: str, **values: Any) -> None:
+    page = environment().get_template(template).generate(**values)
     with (
         atomic_path(path) as partial,
         # A file name that is not valid text must not cost the whole report.
@@ -139,7 +144,7 @@ def environment() -> jinja2.Environment:
     return made
 
 
-def _command_around_list(arguments: Sequence[str | os.PathLike[str]] | None) -> list[str]:
+def command_around_list(arguments: Sequence[str | os.PathLike[str]] | None) -> list[str]:
     """The text before and after the list of ticked components."""
     if arguments is None:
         return ["cleaned = ica.remove(X, [", "])"]
