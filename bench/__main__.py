@@ -18,6 +18,7 @@ BENCHMARKS = [
     "temporal",
     "rooms",
     "trust",
+    "honesty",
     "report",
     "files",
     "tables",

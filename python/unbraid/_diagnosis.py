@@ -29,7 +29,8 @@ class Diagnosis(Result):
     """The outcome of `diagnose`.
 
     `expected_sir_db` holds each component's signal-to-interference ratio, or NaN where the data is
-    no `instantaneous` mixture. `unidentifiable` lists the components that cannot be told apart,
+    no `instantaneous` mixture or no model fits it.
+    `unidentifiable` lists the components that cannot be told apart,
     and `dependent_groups` those that belong together.
     """
 

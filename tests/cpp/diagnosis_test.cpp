@@ -50,11 +50,10 @@ TEST(Fourier, MatchesThePlainSums) {
 }
 
 // With a linear score, Σ φ_i conj(y_j) is the product of both signals after filter i.
-TEST(ScoreProducts, ComplexFiltersMatchThePlainSumsAroundAnOutlier) {
+TEST(ScoreProducts, ComplexFiltersMatchThePlainSumsAroundABreak) {
   constexpr Index kLength = 1237;
-  constexpr Index kOutlier = 500;
-  SignalRows rows = laplace(4, kLength).cast<float>();
-  rows(3, kOutlier) = 1e4;
+  constexpr Index kBreak = 500;
+  const SignalRows rows = laplace(4, kLength).cast<float>();
   Eigen::MatrixXcd y(2, kLength);
   y.real() = rows(Eigen::seqN(0, 2, 2), Eigen::placeholders::all).cast<double>();
   y.imag() = rows(Eigen::seqN(1, 2, 2), Eigen::placeholders::all).cast<double>();
@@ -62,8 +61,8 @@ TEST(ScoreProducts, ComplexFiltersMatchThePlainSumsAroundAnOutlier) {
   scores[0].taps = Eigen::Vector3cd(1, Complex(-0.5, 0.7), Complex(0.1, -0.2));
 
   Eigen::MatrixXcd plain = Eigen::MatrixXcd::Zero(2, 2);
-  for (Index t = kScoreHistory; t < kLength; ++t) {
-    if (t >= kOutlier && t <= kOutlier + kScoreHistory) continue;
+  for (Index t = 2; t < kLength; ++t) {
+    if (t >= kBreak && t < kBreak + 2) continue;
     for (Index i = 0; i < 2; ++i) {
       const Index n_taps = scores[i].taps.size();
       const Eigen::VectorXcd filtered =
@@ -73,10 +72,10 @@ TEST(ScoreProducts, ComplexFiltersMatchThePlainSumsAroundAnOutlier) {
   }
   test::on_every_instruction_set([&] {
     Execution execution(2);
-    const ScoreProducts sums = score_products(Samples(rows, true, execution), scores,
-                                              Eigen::VectorXd::Constant(4, 100), false);
+    const ScoreProducts sums =
+        score_products(Samples(rows, true, execution, {.breaks = {kBreak}}), scores, false);
     EXPECT_LT((hermitian_moments(sums.products) - plain).norm(), 1e-5 * plain.norm());
-    EXPECT_EQ(sums.n_outliers, 1);
+    EXPECT_EQ(sums.count, kLength - 4);
   });
 }
 

@@ -6,8 +6,9 @@ from numpy.random import default_rng
 from scipy import signal
 
 import unbraid
-from bench import datasets, trust_cases
+from bench import datasets, honesty, trust_cases
 from bench.datasets import mix, standardised
+from bench.regimes import REGIMES
 from bench.trust_cases import SOURCES, true_sir_db
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbraid.ConvergenceWarning")
@@ -28,6 +29,46 @@ def diagnosed(X, **options):
 )
 def test_expected_sir_is_within_3_db_in_the_median(name, method):
     assert np.median(np.abs(trust_cases.sir_errors(name, method, 8, 10_000, 8))) <= 3
+
+
+@pytest.mark.parametrize("method", ["auto", "fastica"])
+@pytest.mark.parametrize(
+    "regime", ["drift", "hum", "sparse, noise", "heavy tails, noise", "sorted rows"]
+)
+def test_expected_sir_holds_beyond_the_textbook(regime, method):
+    errors = [honesty.errors(REGIMES[regime].draw(seed), method) for seed in range(4)]
+    assert abs(np.median(errors)) <= 6
+
+
+@pytest.mark.parametrize("method", ["auto", "fastica"])
+def test_no_model_fits_a_gain_that_changes_at_every_sample(method):
+    gain = 10 ** (default_rng(1).normal(size=(12_000, 1)) / 4)
+    X = mix(gain * datasets.named_sources(["uniform"] * 6, 12_000)).X
+    diagnosis = diagnosed(X, method=method)
+    assert kinds(diagnosis)[0] == "no_model_fits"
+    assert np.isnan(diagnosis.expected_sir_db).all()
+    assert "nan" not in str(diagnosis)
+
+
+def test_a_hum_that_displaces_sources_is_not_flattered():
+    assert np.median(honesty.errors(REGIMES["hum"].draw(0, count=24), "auto")) < 6
+
+
+def test_samples_of_little_weight_count_little():
+    sources = datasets.laplace(4, 12_000)
+    expected = unbraid.diagnose(np.eye(4), sources[:6000]).expected_sir_db
+    sources[6000:] = trust_cases.turned(sources[6000:], 30)
+    weights = np.repeat([1, 1e-6], 6000)
+    found = unbraid.diagnose(np.eye(4), sources, sample_weight=weights).expected_sir_db
+    np.testing.assert_allclose(found, expected, atol=3)
+
+
+def test_no_filter_spans_a_break():
+    trials = datasets.autoregressive([0.999, 0.9, 0.5], 20_000).reshape(200, 100, 3)
+    joined = default_rng(0).permutation(trials).reshape(-1, 3)
+    expected = unbraid.diagnose(np.eye(3), trials.reshape(-1, 3)).expected_sir_db
+    found = unbraid.diagnose(np.eye(3), joined, breaks=range(100, 20_000, 100)).expected_sir_db
+    np.testing.assert_allclose(found, expected, atol=5)
 
 
 @pytest.mark.parametrize("length", [20_000, 300_000])

@@ -22,40 +22,37 @@ Rows<Real> some(Rows<Real> rows, Index first, Index count, Index shift = 0) {
   return {rows.data + first * rows.stride + shift, rows.stride, count};
 }
 
-// Sums: products, then curvatures and tilts if asked for (all row-major); scores, values, slopes,
-// squares; the two counts.
+// Sums: products and score squares, then curvatures and tilts if asked for (all row-major); scores,
+// values, slopes, squares; the count.
 class ScoreProductsPass final : public Pass {
  public:
   static constexpr std::string_view kName = "score-products";
   struct Spec {
     std::vector<SignalScore> signals;
-    Eigen::VectorXd limits;
     bool with_curvatures = false;
 
-    auto fields(this auto& self) {
-      return std::tie(self.signals, self.limits, self.with_curvatures);
-    }
+    auto fields(this auto& self) { return std::tie(self.signals, self.with_curvatures); }
   };
 
   ScoreProductsPass(const Spec& spec, Index rows)
       : rows_(rows),
         parts_(rows / std::ssize(spec.signals)),
         with_curvatures_(spec.with_curvatures),
-        history_(history_of(spec.signals)) {
+        reach_(history_of(spec.signals)),
+        history_(reach_ > 0 ? kScoreHistory : 0) {
     for (const SignalScore& signal : spec.signals) {
       filters_.emplace_back(signal.taps);
       const bool is_radial = std::ssize(signal.scores) < parts_;
       for (Index part = 0; part < parts_; ++part) {
         const SquashedScore& score = signal.scores[is_radial ? 0 : part];
-        settings_.push_back({static_cast<float>(spec.limits(std::ssize(settings_))),
-                             static_cast<float>(score.width), static_cast<float>(score.linear),
+        settings_.push_back({static_cast<float>(score.width), static_cast<float>(score.linear),
                              is_radial, signal.follows_level, score.values.cast<float>()});
       }
     }
   }
 
   [[nodiscard]] PassShape shape() const override {
-    return {.n_sums = n_matrices() * rows_ * rows_ + 4 * rows_ + 2,
+    return {.n_sums = n_matrices() * rows_ * rows_ + 4 * rows_ + 1,
             .flops = static_cast<double>(rows_ * (4 * rows_ + 200)),
             .history = history_,
             .tile_length = kTile};
@@ -64,12 +61,13 @@ class ScoreProductsPass final : public Pass {
   void add(const Tile<float>& tile, Scratch& scratch, double* sums) const override {
     const Index length = tile.padded;
     double* vectors = sums + n_matrices() * rows_ * rows_;
-    const float* counts = drop_outliers(tile, scratch, vectors[4 * rows_ + 1]);
+    const float* counts = with_known_past(tile, scratch);
     const ConstRow weights(weighted<float>({counts, 0, 1}, tile, scratch).data, length);
     vectors[4 * rows_] += weights.sum();
     // The adjoint filter spreads each score over the earlier samples.
     const Rows<float> spread = scratch.take_rows<float>(rows_, history_ + length);
     const Rows<float> slopes = scratch.take_rows<float>(rows_, length);
+    const Rows<float> bare = scratch.take_rows<float>(rows_, length);
     const Rows<float> margined = scratch.take_rows<float>(parts_, length + 2 * history_);
     for (Index r = 0; r < rows_; r += parts_) {
       const SignalFilter& filter = filters_[r / parts_];
@@ -77,6 +75,8 @@ class ScoreProductsPass final : public Pass {
       const Rows<float> errors = some(margined, 0, parts_, history_);
       filter.apply(some(tile.view(), r, parts_), 0, length, errors);
       to_scores(r, counts, tile, errors, some(slopes, r, parts_));
+      for (Index k = 0; history_ == 0 && k < parts_; ++k)
+        std::copy_n(some(errors, k, 1).data, length, some(bare, r + k, 1).data);
       for (Index k = 0; tile.weight != nullptr && k < parts_; ++k) {
         Row(some(errors, k, 1).data, length) *= weights;
         Row(some(slopes, r + k, 1).data, length) *= weights;
@@ -86,51 +86,34 @@ class ScoreProductsPass final : public Pass {
 
     const auto& products = kernels::active<kernels::ProductKernels<float>>();
     products.add_outer(read_only(spread), tile.view(history_), history_ + length, sums, rows_);
+    if (history_ == 0)
+      products.add_outer(read_only(spread), read_only(bare), length, sums + rows_ * rows_, rows_);
     products.add_row_sums(read_only(spread), history_ + length, vectors);
     for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= ConstRow(counts, length);
     products.add_row_sums(weighted(tile.view(), tile, scratch), length, vectors + rows_);
     if (!with_curvatures_) return;
-    products.add_outer(read_only(slopes), tile.view(), length, sums + 2 * rows_ * rows_, rows_);
+    products.add_outer(read_only(slopes), tile.view(), length, sums + 3 * rows_ * rows_, rows_);
     for (Index r = 0; r < rows_; ++r) Row(tile.row(r), length) *= Row(tile.row(r), length);
-    products.add_outer(read_only(slopes), tile.view(), length, sums + rows_ * rows_, rows_);
+    products.add_outer(read_only(slopes), tile.view(), length, sums + 2 * rows_ * rows_, rows_);
     products.add_row_sums(read_only(slopes), length, vectors + 2 * rows_);
     products.add_row_sums(weighted(tile.view(), tile, scratch), length, vectors + 3 * rows_);
   }
 
  private:
   struct RowSettings {
-    float limit, width, linear;
+    float width, linear;
     bool is_radial, follows_level;
     Eigen::VectorXf table;
   };
 
-  [[nodiscard]] Index n_matrices() const { return with_curvatures_ ? 3 : 1; }
+  [[nodiscard]] Index n_matrices() const { return with_curvatures_ ? 4 : 2; }
 
-  // Zeroes the outliers. Returns 1 for each sample that counts: no filter reaches back to one.
-  const float* drop_outliers(const Tile<float>& tile, Scratch& scratch, double& n_outliers) const {
-    const Index span = history_ + tile.padded;
-    Row excess(scratch.take<float>(span), span);
-    excess.setZero();
-    for (Index r = 0; r < rows_; ++r) {
-      excess = excess.max(ConstRow(tile.row(r) - history_, span).abs() - settings_[r].limit);
-    }
-    Row weights(scratch.take<float>(tile.padded), tile.padded);
-    weights.setZero().head(tile.length).setOnes();
-    weights.head(std::clamp<Index>(history_ - tile.elapsed, 0, tile.length)).setZero();
-    for (Index t = 0; t < tile.padded; t += kernels::kStrip) {
-      Index r = 0;
-      while (r < rows_ && ConstRow(tile.row(r) + t, kernels::kStrip).abs().maxCoeff() < kPauseLevel)
-        ++r;
-      if (r == rows_) weights.segment(t, kernels::kStrip).setZero();
-    }
-    for (Index t = -history_; t < tile.length; ++t) {
-      if (excess(history_ + t) <= 0) continue;
-      for (Index r = 0; r < rows_; ++r) tile.row(r)[t] = 0;
-      const Index first = std::max<Index>(t, 0);
-      weights.segment(first, std::min(t + history_ + 1, tile.padded) - first).setZero();
-      if (t >= 0 && tile.elapsed + t >= history_) n_outliers += 1;
-    }
-    return weights.data();
+  // 1 for each sample that counts: no filter reaches back across a break.
+  const float* with_known_past(const Tile<float>& tile, Scratch& scratch) const {
+    Row counts(scratch.take<float>(tile.padded), tile.padded);
+    counts.setZero().head(tile.length).setOnes();
+    counts.head(std::clamp<Index>(reach_ - tile.elapsed, 0, tile.length)).setZero();
+    return counts.data();
   }
 
   // y ← ψ(y), and its slope.
@@ -183,6 +166,7 @@ class ScoreProductsPass final : public Pass {
   Index parts_;
   std::vector<RowSettings> settings_;
   bool with_curvatures_;
+  Index reach_;
   Index history_;
   std::vector<SignalFilter> filters_;
 };
@@ -192,8 +176,9 @@ class ScoreProductsPass final : public Pass {
 extern const PassKind kScoreProductsPass = kind_of<ScoreProductsPass>();
 
 Index history_of(const std::vector<SignalScore>& scores) {
-  const auto filters = [](const SignalScore& score) { return score.taps.size() > 1; };
-  return std::ranges::any_of(scores, filters) ? kScoreHistory : 0;
+  Index longest = 1;
+  for (const SignalScore& score : scores) longest = std::max(longest, score.taps.size());
+  return longest - 1;
 }
 
 float level_gain(Rows<const float> errors, Index first, Index length) {
@@ -205,22 +190,22 @@ float level_gain(Rows<const float> errors, Index first, Index length) {
 }
 
 ScoreProducts score_products(const Samples& samples, const std::vector<SignalScore>& scores,
-                             const Eigen::VectorXd& limits, bool with_curvatures) {
+                             bool with_curvatures) {
   const Index rows = samples.rows();
-  const Eigen::VectorXd sums = samples.run<ScoreProductsPass>({scores, limits, with_curvatures});
+  const Eigen::VectorXd sums = samples.run<ScoreProductsPass>({scores, with_curvatures});
   const auto matrix = [&](Index k) -> Eigen::MatrixXd {
     return sums.segment(k * rows * rows, rows * rows).reshaped(rows, rows).transpose();
   };
-  const auto vectors = sums.tail(4 * rows + 2).head(4 * rows).reshaped(rows, 4);
+  const auto vectors = sums.tail(4 * rows + 1).head(4 * rows).reshaped(rows, 4);
   ScoreProducts result;
-  result.count = sums(sums.size() - 2);
-  result.n_outliers = sums(sums.size() - 1);
+  result.count = sums(sums.size() - 1);
   result.products = matrix(0);
+  result.score_squares = matrix(1);
   result.scores = vectors.col(0);
   result.values = vectors.col(1);
   if (with_curvatures) {
-    result.curvatures = matrix(1);
-    result.tilts = matrix(2);
+    result.curvatures = matrix(2);
+    result.tilts = matrix(3);
     result.slopes = vectors.col(2);
     result.squares = vectors.col(3);
   }

@@ -42,15 +42,15 @@ struct SignalScore {
 /// The longest filter, less one.
 inline constexpr Index kScoreHistory = 32;
 
-/// How many of the first samples only serve as the others' past.
+/// How many samples after a break only serve as the others' past.
 Index history_of(const std::vector<SignalScore>& scores);
 
 /// Sums over the samples, rows × rows or one entry a row.
 struct ScoreProducts {
   double count = 0;
-  double n_outliers = 0;
-  /// Σ φ yᵀ, Σ φ and Σ y.
+  /// Σ φ yᵀ, Σ φ φᵀ, Σ φ and Σ y. The second is zero where there are filters.
   Eigen::MatrixXd products;
+  Eigen::MatrixXd score_squares;
   Eigen::VectorXd scores;
   Eigen::VectorXd values;
   /// Σ g²ψ′ (y²)ᵀ, Σ g²ψ′ yᵀ, Σ g²ψ′ and Σ y². Empty unless asked for.
@@ -60,12 +60,8 @@ struct ScoreProducts {
   Eigen::VectorXd squares;
 };
 
-/// A pause is kStrip samples in which no row, of unit variance, exceeds this.
-inline constexpr float kPauseLevel = 0.1F;
-
-/// Leaves out pauses, and the samples at which any row exceeds its entry of `limits`.
 ScoreProducts score_products(const Samples& samples, const std::vector<SignalScore>& scores,
-                             const Eigen::VectorXd& limits, bool with_curvatures);
+                             bool with_curvatures);
 
 /// Samples that share one g.
 inline constexpr Index kLevelSpan = 32;

@@ -5,7 +5,6 @@
 #include <random>
 
 #include "independence/cell_tests.hpp"
-#include "quality/diagnosis/blends.hpp"
 #include "quality/diagnosis/delays.hpp"
 
 namespace unbraid {
@@ -27,17 +26,25 @@ constexpr double kGroupErrors = 1;
 constexpr double kEchoErrors = 4;
 
 // Long runs from all over the held samples: a power of two in all, which the spectra need not pad.
-SignalRows tested_part(const SignalRows& held, Index n_rows) {
+SignalRows tested_part(const Outputs& outputs, Index n_rows) {
   constexpr Index kRuns = 8;
-  if (held.cols() <= kAlwaysTested) return held.topRows(n_rows);
-  const auto fitting = static_cast<Index>(std::bit_floor<std::size_t>(held.cols()));
-  const Index length = std::min(fitting, kMostTested) / kRuns;
-  SignalRows part(n_rows, kRuns * length);
-  for (Index run = 0; run < kRuns; ++run) {
-    part.middleCols(run * length, length) =
-        held.block(0, run * held.cols() / kRuns, n_rows, length);
+  std::vector<Index> tested = outputs.counted();
+  const Index count = std::ssize(tested);
+  if (count > kAlwaysTested) {
+    const auto fitting = static_cast<Index>(std::bit_floor<std::size_t>(count));
+    const Index length = std::min(fitting, kMostTested) / kRuns;
+    for (Index t = 0; t < kRuns * length; ++t)
+      tested[t] = tested[t / length * count / kRuns + t % length];
+    tested.resize(kRuns * length);
   }
-  return part;
+  return outputs.held(Eigen::seqN(0, n_rows), tested);
+}
+
+// A gain that all signals share leaves their cross-spectra real.
+SignalRows weighted(const Outputs& outputs) {
+  const Eigen::VectorXd& weights = outputs.timeline.weights;
+  if (weights.size() == 0) return outputs.held;
+  return outputs.held * weights.cwiseSqrt().cast<float>().asDiagonal();
 }
 
 // Cells see only ranks. Within a pause or a run of equal values the ranks follow the faintest leak,
@@ -87,18 +94,18 @@ Dependence find_dependence(const Outputs& outputs) {
   constexpr bool kComplex = kIsComplex<Scalar>;
   Execution& execution = outputs.all.execution();
   const Index k = outputs.n_components;
-  const SignalRows tested = dithered(tested_part(outputs.held, kComplex ? 2 * k : k));
+  const SignalRows tested = dithered(tested_part(outputs, kComplex ? 2 * k : k));
   const int n_cells = default_cell_count(tested.cols(), kComplex);
   Dependence dependence;
   dependence.test = test_pairs(cut_into_cells(tested, kComplex, n_cells, kEdgeSamples, execution),
                                kComplex, {}, execution);
   const Eigen::MatrixXd strength = (dependence.test.pairwise_p.array() < kSignificant)
                                        .select(dependence.test.pairwise_strength, 0);
-  const Eigen::MatrixXd blends = blend_leaks(tested, strength, execution);
 
-  const LaggedCoherence coherence = lagged_coherence<Scalar>(outputs.held, execution);
-  dependence.instantaneous = is_instantaneous(outputs.held, coherence, execution);
-  dependence.value_ties = (blends.array() > 0).select(0, strength / kGroupStrength);
+  const SignalRows waveforms = weighted(outputs);
+  const LaggedCoherence coherence = lagged_coherence<Scalar>(waveforms, execution);
+  dependence.instantaneous = is_instantaneous(waveforms, coherence, execution);
+  dependence.value_ties = strength / kGroupStrength;
   dependence.lagged_ties =
       coherence.beyond_errors(kGroupErrors).topLeftCorner(k, k).cwiseSqrt() / kGroupCoherence;
 
@@ -106,7 +113,7 @@ Dependence find_dependence(const Outputs& outputs) {
   for (const auto& group : link_groups(dependence.lagged_ties, execution)) {
     echoes(group, group).setZero();
   }
-  dependence.known_leaks = (echoes.array() > kLeastEcho).select(echoes, 0).cwiseMax(blends);
+  dependence.echoes = (echoes.array() > kLeastEcho).select(echoes, 0);
   return dependence;
 }
 

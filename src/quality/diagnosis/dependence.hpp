@@ -14,9 +14,8 @@ struct Dependence {
   /// go together; 1 is enough for a group.
   Eigen::MatrixXd value_ties;
   Eigen::MatrixXd lagged_ties;
-  /// Leakage that a Newton step does not see. A fit can rest on a pair that a rotation would make
-  /// independent, and one component can echo in another.
-  Eigen::MatrixXd known_leaks;
+  /// Leakage that no matrix can remove: the power with which one component echoes in another.
+  Eigen::MatrixXd echoes;
 };
 
 template <class Scalar>

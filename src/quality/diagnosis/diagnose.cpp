@@ -6,6 +6,7 @@
 #include "numeric/require.hpp"
 #include "quality/diagnosis/dependence.hpp"
 #include "quality/diagnosis/findings.hpp"
+#include "quality/diagnosis/reference.hpp"
 #include "screening/screening.hpp"
 #include "whitening/data_checks.hpp"
 #include "whitening/weighed.hpp"
@@ -37,20 +38,31 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& recording, c
   validate(unmixing, x);
   Execution execution(options.n_threads, options.progress);
   execution.begin("diagnosing");
-  const Screened<Scalar> screened = screen<Scalar>(samples, true, {}, execution);
+  // As a fit of so many components does: with more, a glitch could pass for a source.
+  Options as_fitted;
+  if (unmixing.rows() < x.n_channels()) as_fitted.n_components = unmixing.rows();
+  const Screened<Scalar> screened = screen<Scalar>(samples, true, as_fitted, execution);
   const SampleStream& judged = *screened.fitted;
-  const Outputs outputs = prepare_outputs(
-      unmixing, judged,
-      screened.whitening ? *screened.whitening : whiten<Scalar>(judged, {}, execution), execution);
+  const bool is_whitened =
+      screened.whitening && screened.whitening->forward.rows() == screened.whitening->rank;
+  const Whitening<Scalar> whitening =
+      is_whitened ? *screened.whitening : whiten<Scalar>(judged, {}, execution);
+  const Basis<Scalar> basis = basis_of(unmixing, whitening);
+  const WhiteSignals white =
+      hold_part(unmixed(judged, whitening.mean, whitening.forward, whitening.backward, execution));
+
+  const Outputs outputs = outputs_of(basis, white);
   Dependence dependence = find_dependence<Scalar>(outputs);
   Separation separation;
   if (dependence.instantaneous) {
-    separation = estimate_separation<Scalar>(outputs, origin, dependence.known_leaks);
+    separation = estimate_separation<Scalar>(outputs, origin, dependence.echoes);
+    if (origin.method != Method::unified || !origin.converged)
+      hold_to_reference(separation, basis, white.held);
   } else {
-    separation.sir_db.setConstant(unmixing.rows(), std::numeric_limits<double>::quiet_NaN());
     separation.certain_leaks.setZero(unmixing.rows(), unmixing.rows());
   }
-  separation.n_outliers += screened.n_far;
+  if (!dependence.instantaneous || separation.misfit != Misfit::none)
+    separation.sir_db.setConstant(unmixing.rows(), std::numeric_limits<double>::quiet_NaN());
   auto groups = dependent_groups(dependence, separation.certain_leaks, execution);
   Diagnosis diagnosis{.expected_sir_db = separation.sir_db,
                       .unidentifiable = separation.unidentifiable,
@@ -58,7 +70,8 @@ Diagnosis judge(const Matrix<Scalar>& unmixing, const SampleStream& recording, c
                       .dependent_groups = std::move(groups),
                       .instantaneous = dependence.instantaneous,
                       .findings = {}};
-  diagnosis.findings = list_findings(diagnosis, separation, origin, judged.n_samples());
+  diagnosis.findings =
+      list_findings(diagnosis, separation, origin, judged.n_samples(), screened.n_far);
   return diagnosis;
 }
 

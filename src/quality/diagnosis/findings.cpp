@@ -31,6 +31,23 @@ Finding not_instantaneous() {
           "ConvolutiveICA, or --mixing room. Otherwise remove the delays first."};
 }
 
+Finding no_model_fits(Misfit misfit) {
+  if (misfit == Misfit::shared_size) {
+    return {Kind::no_model_fits,
+            {},
+            "No model of independent sources fits: even the best components stay dependent, being "
+            "large at the same moments. A shared gain that changes very fast does that, and so do "
+            "more sources than channels. No expected SIR is offered.",
+            "Do not take the components for sources without other evidence. If the gain is known, "
+            "divide it out and fit again."};
+  }
+  return {Kind::no_model_fits,
+          {},
+          "No model of independent sources fits: a hum or drift has taken up components, and the "
+          "sources that lost their place are mixed into the others. No expected SIR is offered.",
+          "Filter the hum or drift out of every channel alike, and fit again."};
+}
+
 Finding not_converged() {
   return {Kind::not_converged,
           {},
@@ -96,7 +113,7 @@ void add_poor(std::vector<Finding>& findings, const Separation& separation, cons
   std::vector<Index> missed;
   std::vector<Index> noisy;
   for (Index k = 0; k < separation.sir_db.size(); ++k) {
-    if (named[k] || separation.sir_db(k) >= kPoorDb) continue;
+    if (named[k] || !(separation.sir_db(k) < kPoorDb)) continue;
     const bool is_missed = can_improve && separation.attainable_db(k) > separation.sir_db(k) + 6;
     (is_missed ? missed : noisy).push_back(k);
   }
@@ -117,11 +134,12 @@ void add_poor(std::vector<Finding>& findings, const Separation& separation, cons
 }  // namespace
 
 std::vector<Finding> list_findings(const Diagnosis& diagnosis, const Separation& separation,
-                                   const Origin& origin, Index n_samples) {
+                                   const Origin& origin, Index n_samples, Index n_outliers) {
   if (!diagnosis.instantaneous) return {not_instantaneous()};
   std::vector<Finding> findings;
+  if (separation.misfit != Misfit::none) findings.push_back(no_model_fits(separation.misfit));
   if (!origin.converged) findings.push_back(not_converged());
-  if (separation.n_outliers > 0) findings.push_back(outliers(separation.n_outliers));
+  if (n_outliers > 0) findings.push_back(outliers(n_outliers));
   if (is_too_short(separation, n_samples)) {
     findings.push_back(too_few_samples(separation.sir_db.size(), n_samples));
   }
@@ -142,7 +160,7 @@ std::string_view to_string(Finding::Kind kind) {
 
 std::string to_string(const Diagnosis& diagnosis) {
   std::string text;
-  if (diagnosis.instantaneous) {
+  if (diagnosis.expected_sir_db.allFinite()) {
     text = "Expected signal-to-interference ratio (SIR) of each component, in dB; 20 is clean:" +
            tabulate_components(diagnosis.expected_sir_db, 1) + "\n";
   }

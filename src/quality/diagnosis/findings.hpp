@@ -9,6 +9,6 @@ namespace unbraid {
 
 /// Everything in `diagnosis` but the findings is filled in.
 std::vector<Finding> list_findings(const Diagnosis& diagnosis, const Separation& separation,
-                                   const Origin& origin, Index n_samples);
+                                   const Origin& origin, Index n_samples, Index n_outliers);
 
 }  // namespace unbraid

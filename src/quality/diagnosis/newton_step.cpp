@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "numeric/quantile.hpp"
+
 namespace unbraid {
 namespace {
 
@@ -10,6 +12,33 @@ using Eigen::ArrayXXd;
 // Sources that are loud together have less curvature than independent ones. For nearly Gaussian
 // ones it is believed down to this share, below which it is mostly noise.
 constexpr double kLeastCurvature = 0.1;
+
+// The largest hundredth over the largest tenth: 2 for a Laplace density, 10 for a Cauchy one.
+constexpr double kHeavyRise = 5;
+// E[ψ′] of a sharp density: 1 for a Gaussian one, 2 for Laplace's.
+constexpr double kSharpSlope = 8;
+
+// The signals that have most of their power in a few peaks.
+std::vector<Index> heavy_tailed(const SignalRows& held, Index parts) {
+  std::vector<Index> signals;
+  const auto some = Eigen::seq(0, held.cols() - 1, (held.cols() / 1024 + 1) | 1);
+  for (Index r = 0; r < held.rows(); r += parts) {
+    Eigen::ArrayXd values = held(r, some).cast<double>();
+    // About the median, since the peaks carry the mean away.
+    values = (values - quantile(auto(values), 0.5)).abs();
+    const double tenth = quantile(values, 0.9);
+    if (quantile(values, 0.99) > kHeavyRise * tenth) signals.push_back(r / parts);
+  }
+  return signals;
+}
+
+// Σ φ_i y_j. A sharp score may see only sensor noise, and takes its correlation for leakage. So
+// y_j gives way to y_j − ψ_j / E[ψ′_j], in which that noise cancels, where both are sharp.
+Eigen::MatrixXd denoised_products(const ScoreProducts& sums, const Eigen::VectorXd& slopes) {
+  const Eigen::VectorXd sharp = (slopes.array() > kSharpSlope).cast<double>();
+  return sums.products - sharp.asDiagonal() * sums.score_squares *
+                             sharp.cwiseQuotient(slopes.cwiseMax(1)).asDiagonal();
+}
 
 // From a matrix over rows to one over signals. Part 0 belongs to Re E_ij, part 1 to Im E_ij.
 ArrayXXd by_signal(const Eigen::MatrixXd& rows, Index parts, Index part, double sign) {
@@ -26,7 +55,7 @@ ArrayXXd by_signal(const Eigen::MatrixXd& rows, Index parts, Index part, double 
 // imaginary parts, and P_i = E[φ_i conj(y_i)].
 class PairSolver {
  public:
-  PairSolver(const ScoreProducts& total, const ScoreSet& scores, const HeavyTails& tails,
+  PairSolver(const ScoreProducts& total, const ScoreSet& scores, const std::vector<Index>& heavy,
              Index part)
       : parts_(total.products.rows() / std::ssize(scores.signals)), part_(part) {
     const auto curvature = [&](const Eigen::MatrixXd& sums) -> ArrayXXd {
@@ -47,7 +76,7 @@ class PairSolver {
     }
     h = h.max(independent.min(1.0) / 2);
     // Against a heavy tail the sum is ψ′ at a few peaks, and can have any sign.
-    for (const Index j : tails.signals) h.col(j) = h.col(j).max(independent.col(j) / 2);
+    for (const Index j : heavy) h.col(j) = h.col(j).max(independent.col(j) / 2);
     const Eigen::VectorXd own =
         by_signal(total.products / total.count, parts_, 0, -1).matrix().diagonal();
     const ArrayXXd coupling = own * own.transpose();
@@ -75,12 +104,20 @@ class PairSolver {
 void add(ScoreProducts& total, const ScoreProducts& block) {
   total.count += block.count;
   total.products += block.products;
+  total.score_squares += block.score_squares;
   total.scores += block.scores;
   total.values += block.values;
   total.curvatures += block.curvatures;
   total.tilts += block.tilts;
   total.slopes += block.slopes;
   total.squares += block.squares;
+}
+
+void scale(ScoreProducts& sums, double factor) {
+  sums.count *= factor;
+  for (auto* matrix : {&sums.products, &sums.score_squares, &sums.curvatures, &sums.tilts})
+    *matrix *= factor;
+  for (auto* vector : {&sums.scores, &sums.values, &sums.slopes, &sums.squares}) *vector *= factor;
 }
 
 // Many signals need fewer blocks, since each one's leakage is a sum over many pairs.
@@ -93,14 +130,14 @@ std::vector<ScoreProducts> held_blocks(const Outputs& outputs, const ScoreSet& s
   std::vector<ScoreProducts> blocks(count);
   const auto sum_block = [&](Index b) {
     const Index first = b * length / count;
-    SignalRows block = held.middleCols(first, history + (b + 1) * length / count - first);
-    for (const Index t : outputs.held_outliers) {
-      // Marked again, so that no filter reaches across the gap.
-      if (t >= first && t < first + block.cols()) block(0, t - first) = 1e30F;
-    }
+    const Span span{first, history + (b + 1) * length / count};
     Execution one_thread(1);
-    blocks[b] = score_products(Samples(block, outputs.all.is_complex(), one_thread), scores.signals,
-                               outputs.limits, true);
+    const Samples block(held.middleCols(first, span.end - first), outputs.all.is_complex(),
+                        one_thread, outputs.timeline.within({&span, 1}));
+    blocks[b] = score_products(block, scores.signals, true);
+    // A timeline's weights have a mean of 1 in each block.
+    if (outputs.timeline.weights.size() > 0)
+      scale(blocks[b], outputs.timeline.weights.segment(first, span.end - first).mean());
   };
   Execution& execution = outputs.all.execution();
   const double flops = static_cast<double>(held.size() * (4 * held.rows() + 200));
@@ -123,25 +160,31 @@ NewtonStep newton_step(const Outputs& outputs, const ScoreSet& scores) {
   for (Index b = 1; b < n_blocks; ++b) add(total, blocks[b]);
 
   const bool is_whole = outputs.held.cols() == outputs.all.size();
-  const ScoreProducts whole =
-      is_whole ? total : score_products(outputs.all, scores.signals, outputs.limits, false);
+  const ScoreProducts whole = is_whole ? total : score_products(outputs.all, scores.signals, false);
+  const Eigen::VectorXd slopes = total.slopes / total.count;
   const Eigen::MatrixXd gradient =
-      (whole.products - whole.scores * whole.values.transpose() / whole.count) / whole.count;
+      (denoised_products(whole, slopes) - whole.scores * whole.values.transpose() / whole.count) /
+      whole.count;
+  const Eigen::MatrixXd mean_products = denoised_products(total, slopes) / total.count;
+  const std::vector<Index> heavy = heavy_tailed(outputs.held, outputs.all.rows() / n);
 
-  NewtonStep result{
-      Eigen::MatrixXd::Zero(n, n), Eigen::MatrixXd::Zero(n, n),
-      is_whole ? std::ssize(outputs.held_outliers) : static_cast<Index>(whole.n_outliers)};
+  NewtonStep result{Eigen::MatrixXd::Zero(n, n), Eigen::MatrixXd::Zero(n, n)};
   const double unbiased = static_cast<double>(n_blocks) / static_cast<double>(n_blocks - 1);
   for (Index part = 0; part < outputs.all.rows() / n; ++part) {
-    const PairSolver solver(total, scores, outputs.heavy_tails, part);
+    const PairSolver solver(total, scores, heavy, part);
     result.squared_step.array() += solver.step(gradient).square();
     for (const ScoreProducts& block : blocks) {
-      const Eigen::MatrixXd deviation = block.products - block.count / total.count * total.products;
+      const Eigen::MatrixXd deviation =
+          denoised_products(block, slopes) - block.count * mean_products;
       result.variance.array() +=
           solver.step(deviation).square() * (unbiased / (total.count * whole.count));
       outputs.all.execution().poll();
     }
   }
+  // Power that only the other samples have adds to the curvature, and to an output's own source.
+  const Eigen::VectorXd shares = outputs.powers.cwiseInverse();
+  result.squared_step = shares.asDiagonal() * result.squared_step * shares.asDiagonal();
+  result.variance = shares.asDiagonal() * result.variance;
   result.squared_step.diagonal().setZero();
   result.variance.diagonal().setZero();
   return result;

@@ -14,8 +14,6 @@ struct NewtonStep {
   Eigen::MatrixXd squared_step;
   /// From the step's scatter over contiguous blocks.
   Eigen::MatrixXd variance;
-  /// In all the samples.
-  Index n_outliers = 0;
 };
 
 NewtonStep newton_step(const Outputs& outputs, const ScoreSet& scores);

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <random>
 
+#include "methods/unified/shared_memory.hpp"
 #include "numeric/aligning_turn.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/require.hpp"
-#include "quality/diagnosis/outliers.hpp"
 #include "whitening/channel_statistics.hpp"
 
 namespace unbraid {
@@ -29,109 +31,106 @@ bool spans_principal_components(const Matrix<Scalar>& span, const Matrix<Scalar>
       });
 }
 
-// Few signals get more samples, since nothing averages over their pairs. Data only a little longer
-// is held whole, which saves a pass.
-SignalRows held_part(const Samples& all) {
-  const Index most = all.rows() <= 8 ? 1 << 16 : 1 << 15;
-  const Index count = std::clamp<Index>((1 << 22) / all.rows(), 1 << 13, most);
-  return (2 * all.size() > 3 * count ? all.subsample(count, 0, count / kRuns) : all).collect();
-}
+// Fewer samples show no order.
+constexpr Index kFewestSorted = 200;
 
-// Makes one signal factor · (signal − offset), with the outliers left at zero.
-template <class Scalar>
-std::pair<Scalar, Scalar> standardise_held(Eigen::Ref<SignalRows> parts,
-                                           const std::vector<Index>& outliers) {
-  const auto count = static_cast<float>(parts.cols() - std::ssize(outliers));
-  parts(Eigen::placeholders::all, outliers).setZero();
-  Eigen::Vector2f mean = Eigen::Vector2f::Zero();
-  float energy = 0;
-  for (Index r = 0; r < parts.rows(); ++r) {
-    mean(r) = parts.row(r).sum() / count;
-    parts.row(r).array() -= mean(r);
-    parts(r, outliers).setZero();
-    energy += parts.row(r).squaredNorm();
-  }
-  const float scale = energy > 0 ? std::sqrt(count / energy) : 1;
-  parts *= scale;
-  if constexpr (kIsComplex<Scalar>) {
-    const Complex turn = aligning_turn(parts.row(0), parts.row(1));
-    const auto [c, s] = std::pair<float, float>(turn.real(), turn.imag());
-    const Eigen::RowVectorXf real = parts.row(0);
-    parts.row(0) = c * real - s * parts.row(1);
-    parts.row(1) = s * real + c * parts.row(1);
-    return {static_cast<double>(scale) * turn, Complex(mean(0), mean(1))};
-  } else {
-    return {scale, mean(0)};
-  }
+Samples shuffled(const Samples& samples) {
+  std::vector<Index> order(samples.size());
+  std::ranges::iota(order, 0);
+  std::minstd_rand random;  // NOLINT(cert-msc32-c, cert-msc51-cpp): a rerun gives the same answer.
+  std::ranges::shuffle(order, random);
+  const Eigen::VectorXd weights = samples.timeline().weights;
+  return {samples.collect()(Eigen::placeholders::all, order), samples.is_complex(),
+          samples.execution(),
+          weights.size() > 0 ? Timeline{.weights = weights(order)} : Timeline{}};
 }
 
 }  // namespace
 
-template <class Scalar>
-Matrix<Scalar> whitened(const Matrix<Scalar>& unmixing, const Whitening<Scalar>& whitening) {
-  require(unmixing.rows() <= whitening.rank, "there are ", unmixing.rows(),
-          " components, but the data's rank is only ", whitening.rank,
-          ", so some of them are ghosts or copies; fit again with at most ", whitening.rank);
-  Matrix<Scalar> rows = multiply(unmixing, whitening.backward);
-  for (Index k = 0; k < rows.rows(); ++k) {
-    const double norm = rows.row(k).stableNorm();
-    require(norm > 0, "component ", k, " is constant on this data");
-    rows.row(k) /= norm;
-  }
-  return rows;
+// Few signals get more samples, since nothing averages over their pairs. Data only a little longer
+// is held whole, which saves a pass.
+WhiteSignals hold_part(const Samples& white) {
+  const Index most = white.rows() <= 8 ? 1 << 16 : 1 << 15;
+  const Index wanted = std::clamp<Index>((1 << 22) / white.rows(), 1 << 13, most);
+  const Index count = 2 * white.size() > 3 * wanted ? wanted : white.size();
+  const Samples held = white.subsample(count, 0, wanted / kRuns);
+  const bool is_sorted = !held.is_complex() && count >= kFewestSorted && is_sorted_table(held);
+  return {white, is_sorted ? shuffled(white.subsample(count, 0)) : held};
 }
 
 template <class Scalar>
-Outputs prepare_outputs(const Matrix<Scalar>& unmixing, const SampleStream& x,
-                        const Whitening<Scalar>& whitening, Execution& execution) {
-  constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
+Basis<Scalar> basis_of(const Matrix<Scalar>& unmixing, const Whitening<Scalar>& whitening) {
   const Index k = unmixing.rows();
   const Index n = whitening.rank;
-  Matrix<Scalar> rows(n, n);
-  rows.topRows(k) = whitened(unmixing, whitening);
-  bool is_reduced = false;
-  if (k < n) {
-    const Matrix<Scalar> basis = complete_basis<Scalar>(rows.topRows(k).adjoint());
-    rows.bottomRows(n - k) = basis.rightCols(n - k).adjoint();
-    is_reduced =
-        spans_principal_components<Scalar>(basis.leftCols(k), basis.rightCols(n - k), whitening);
+  require(k <= n, "there are ", k, " components, but the data's rank is only ", n,
+          ", so some of them are ghosts or copies; fit again with at most ", n);
+  Basis<Scalar> basis{Matrix<Scalar>(n, n), k};
+  basis.rows.topRows(k) = multiply(unmixing, whitening.backward);
+  for (Index i = 0; i < k; ++i) {
+    const double norm = basis.rows.row(i).stableNorm();
+    require(norm > 0, "component ", i, " is constant on this data");
+    basis.rows.row(i) /= norm;
   }
-  const Matrix<Scalar> full = multiply(rows, whitening.forward);
-  const Samples raw = unmixed(x, whitening.mean, full, whitening.backward, execution);
-  SignalRows held = held_part(raw);
-
-  Eigen::VectorXd limits = outlier_limits(held, kParts, execution);
-  std::vector<Index> outliers = outliers_of(held, limits);
-  HeavyTails heavy_tails = find_heavy_tails(held, kParts, outliers, raw.size());
-  Vector<Scalar> factors(n);
-  Vector<Scalar> offsets(n);
-  execution.for_each(n, 30 * static_cast<double>(held.size()), [&](Index i) {
-    std::tie(factors(i), offsets(i)) =
-        standardise_held<Scalar>(held.middleRows(kParts * i, kParts), outliers);
-    // Room for the turn, so that no held sample becomes an outlier after all.
-    auto limit = limits.segment(kParts * i, kParts).array();
-    limit = ((limit + std::abs(offsets(i))) * std::abs(factors(i)) * kParts).min(kNoLimit);
-  });
-  // A ridge, since another tool's rows may repeat.
-  const Matrix<Scalar> gram =
-      multiply<Scalar>(rows, rows.adjoint()) + 1e-12 * Matrix<Scalar>::Identity(n, n);
-  const Vector<Scalar> mean =
-      whitening.mean + whitening.backward * (rows.adjoint() * solve<Scalar>(gram, offsets));
-  const Matrix<Scalar> standard = factors.asDiagonal() * full;
-  return {unmixed(x, mean, standard, whitening.backward, execution),
-          std::move(held),
-          std::move(outliers),
-          std::move(limits),
-          std::move(heavy_tails),
-          k,
-          is_reduced};
+  if (k < n) {
+    const Matrix<Scalar> axes = complete_basis<Scalar>(basis.rows.topRows(k).adjoint());
+    basis.rows.bottomRows(n - k) = axes.rightCols(n - k).adjoint();
+    basis.is_reduced =
+        spans_principal_components<Scalar>(axes.leftCols(k), axes.rightCols(n - k), whitening);
+  }
+  return basis;
 }
 
-template Matrix<double> whitened(const Matrix<double>&, const Whitening<double>&);
-template Outputs prepare_outputs(const Matrix<double>&, const SampleStream&,
-                                 const Whitening<double>&, Execution&);
-template Matrix<Complex> whitened(const Matrix<Complex>&, const Whitening<Complex>&);
-template Outputs prepare_outputs(const Matrix<Complex>&, const SampleStream&,
-                                 const Whitening<Complex>&, Execution&);
+std::vector<Index> Outputs::counted() const {
+  std::vector<Index> kept;
+  const double mean = timeline.weights.size() > 0 ? timeline.weights.mean() : 0;
+  double credit = 0.5;
+  for (Index t = 0; t < held.cols(); ++t) {
+    credit += mean > 0 ? std::min(timeline.weights(t) / mean, 1.0) : 1;
+    if (credit < 1) continue;
+    credit -= 1;
+    kept.push_back(t);
+  }
+  return kept;
+}
+
+template <class Scalar>
+Outputs outputs_of(const Basis<Scalar>& basis, const WhiteSignals& white) {
+  constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
+  const Index n = basis.rows.rows();
+  SignalRows held = white.held.projected(basis.rows).collect();
+  Timeline timeline = white.held.timeline();
+  Eigen::RowVectorXf weights = Eigen::RowVectorXf::Ones(held.cols());
+  if (timeline.weights.size() > 0) weights = timeline.weights.cast<float>();
+  weights /= weights.sum();
+
+  Vector<Scalar> factors(n);
+  white.all.execution().for_each(n, 30 * static_cast<double>(held.size()), [&](Index i) {
+    auto parts = held.middleRows(kParts * i, kParts);
+    float power = 0;
+    for (const auto& row : parts.rowwise()) power += row.cwiseAbs2().dot(weights);
+    const float scale = power > 0 ? 1 / std::sqrt(power) : 1;
+    parts *= scale;
+    factors(i) = scale;
+    if constexpr (kIsComplex<Scalar>) {
+      const Complex turn = aligning_turn(parts.row(0), parts.row(1));
+      const auto [c, s] = std::pair<float, float>(turn.real(), turn.imag());
+      const Eigen::RowVectorXf real = parts.row(0);
+      parts.row(0) = c * real - s * parts.row(1);
+      parts.row(1) = s * real + c * parts.row(1);
+      factors(i) *= turn;
+    }
+  });
+  return {white.all.projected(Matrix<Scalar>(factors.asDiagonal() * basis.rows)),
+          std::move(held),
+          std::move(timeline),
+          factors.cwiseAbs2(),
+          basis.n_components,
+          basis.is_reduced};
+}
+
+template Basis<double> basis_of(const Matrix<double>&, const Whitening<double>&);
+template Basis<Complex> basis_of(const Matrix<Complex>&, const Whitening<Complex>&);
+template Outputs outputs_of(const Basis<double>&, const WhiteSignals&);
+template Outputs outputs_of(const Basis<Complex>&, const WhiteSignals&);
 
 }  // namespace unbraid

@@ -48,12 +48,6 @@ Eigen::MatrixXd certain_leaks(const NewtonStep& step) {
   return (step.squared_step.cwiseSqrt() - 3 * step.variance.cwiseSqrt()).cwiseMax(0).cwiseAbs2();
 }
 
-// A step measures leakage without the outliers, which hold most of a heavy tail's power.
-Eigen::MatrixXd peak_leaks(const NewtonStep& step, const HeavyTails& tails) {
-  const Eigen::MatrixXd scaled = (step.squared_step + step.variance) * tails.gains.asDiagonal();
-  return scaled.cwiseMin(tails.most_leaks).cwiseMax(tails.least_leaks);
-}
-
 // The median of Σ_j (step² + variance · χ²₁) over the sources j of component i.
 double typical_leak(const NewtonStep& step, Index i, const Outputs& outputs,
                     const Eigen::MatrixXd& floors) {
@@ -68,6 +62,7 @@ double typical_leak(const NewtonStep& step, Index i, const Outputs& outputs,
         (outputs.all.is_complex() ? 2 : 1) / (variance / variance.sum()).square().sum();
     leak -= variance.sum() * (1 - std::pow(1 - 2 / (9 * dof), 3));
   }
+  leak = std::max(leak, floors.row(i).sum());
   // Towards the space that was never searched, only a step well beyond its own noise is leakage.
   const Index rest = step.variance.cols() - searched;
   const Eigen::ArrayXd noise = step.variance.row(i).tail(rest).cwiseMin(1);
@@ -75,41 +70,33 @@ double typical_leak(const NewtonStep& step, Index i, const Outputs& outputs,
   return leak + (beyond > 8 * noise.matrix().norm() ? beyond : 0);
 }
 
+}  // namespace
+
 // Even in a random blend of n sources, the strongest holds about 2 log(n) / n of the power.
 double to_sir_db(double leak, Index n_sources) {
   const auto n = static_cast<double>(std::max<Index>(n_sources, 2));
   return -10 * std::log10(std::clamp(leak, kLeastLeak, std::max(1.0, n / (2 * std::log(n)) - 1)));
 }
 
-}  // namespace
-
 template <class Scalar>
 Separation estimate_separation(const Outputs& outputs, const Origin& origin,
-                               const Eigen::MatrixXd& known_leaks) {
+                               const Eigen::MatrixXd& echoes) {
   const Index k = outputs.n_components;
   const OutputModels models = fit_source_models<Scalar>(outputs);
   std::vector<NewtonStep> steps = {newton_step(outputs, models.marginal)};
   if (models.temporal) steps.push_back(newton_step(outputs, *models.temporal));
-  // An output's own peaks add to its power, and nothing to its leakage.
-  for (NewtonStep& step : steps) {
-    step.squared_step.array().colwise() /= outputs.heavy_tails.gains.array();
-    step.variance.array().colwise() /= outputs.heavy_tails.gains.array();
-  }
-  Separation separation{Eigen::VectorXd(k), Eigen::VectorXd(k), {}, {}, steps[0].n_outliers};
+  const Eigen::VectorXd displaced = displaced_leaks(outputs, models);
+  Separation separation{
+      Eigen::VectorXd(k),
+      Eigen::VectorXd(k),
+      certain_leaks(steps[0]).cwiseMin(certain_leaks(steps.back())).topLeftCorner(k, k),
+      {},
+      find_misfit(outputs, models, displaced)};
 
-  // Sharp scores saturate, so a large leak can hide from the temporal step. A marginal step that
-  // is beyond doubt holds for it too.
-  std::vector<Eigen::MatrixXd> floors(steps.size(), known_leaks);
-  Eigen::MatrixXd certain = certain_leaks(steps[0]).topLeftCorner(k, k);
+  std::vector<Eigen::MatrixXd> floors(steps.size(), echoes);
   const auto gaussian =
       gaussian_looking(models.non_gaussianity.head(k), kIsComplex<Scalar> ? 2 : 1);
-  certain(gaussian, gaussian).setZero();
-  floors.back() = floors.back().cwiseMax(certain);
-  separation.certain_leaks = certain;
-  for (std::size_t s = 0; s < steps.size(); ++s) {
-    floors[s] = floors[s].cwiseMax(peak_leaks(steps[s], outputs.heavy_tails).topLeftCorner(k, k));
-  }
-
+  separation.certain_leaks(gaussian, gaussian).setZero();
   for (const Index i : gaussian) {
     bool is_blend = false;
     for (const Index j : gaussian) {
@@ -140,7 +127,7 @@ Separation estimate_separation(const Outputs& outputs, const Origin& origin,
       leak = std::min(leak, typical_leak(steps[s], i, outputs, floors[s]));
       noise = std::min(noise, steps[s].variance.row(i).head(k).cwiseMin(1).sum());
     }
-    separation.sir_db(i) = to_sir_db(leak, n);
+    separation.sir_db(i) = to_sir_db(std::max(leak, displaced(i)), n);
     separation.attainable_db(i) = to_sir_db(noise, n);
   }
   return separation;

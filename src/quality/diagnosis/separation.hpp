@@ -4,7 +4,7 @@
 #include <optional>
 #include <unbraid/method_options.hpp>
 
-#include "quality/diagnosis/outputs.hpp"
+#include "quality/diagnosis/misfit.hpp"
 
 namespace unbraid {
 
@@ -32,12 +32,15 @@ struct Separation {
   /// Components × components: the leakage that is beyond doubt.
   Eigen::MatrixXd certain_leaks;
   std::vector<Index> unidentifiable;
-  Index n_outliers = 0;
+  Misfit misfit = Misfit::none;
 };
 
-/// `known_leaks`, components × components, is a floor under each pair's leakage.
+/// `leak` is the power of the other sources over that of a component's own.
+double to_sir_db(double leak, Index n_sources);
+
+/// `echoes`, components × components, is a floor under each pair's leakage.
 template <class Scalar>
 Separation estimate_separation(const Outputs& outputs, const Origin& origin,
-                               const Eigen::MatrixXd& known_leaks);
+                               const Eigen::MatrixXd& echoes);
 
 }  // namespace unbraid

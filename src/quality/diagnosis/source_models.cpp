@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "methods/temporal/process_fit.hpp"
 #include "numeric/autoregression.hpp"
 #include "passes/sums/lagged_covariance.hpp"
 #include "passes/sums/signal_filter.hpp"
@@ -36,19 +37,26 @@ double memory_factor(const Vector<Scalar>& autocovariance, const Vector<Scalar>&
   return 2 * rho.cwiseAbs2().cwiseSqrt().cwiseMin(1).array().cube().sum() - 1;
 }
 
-// The prediction errors, without those that an outlier reaches.
+// The prediction errors from sample kScoreHistory on, and zero where they have no `known_past`.
 SignalRows prediction_errors(const Eigen::Ref<const SignalRows>& signal,
-                             const Eigen::VectorXcd& taps, const std::vector<Index>& outliers) {
-  const Index length = (signal.cols() - kScoreHistory) / kLevelSpan * kLevelSpan;
+                             const Eigen::VectorXcd& taps, const Eigen::RowVectorXf& known_past) {
+  const Index length = known_past.size();
   SignalRows errors(signal.rows(), length);
   SignalFilter(taps).apply({signal.data() + kScoreHistory, signal.outerStride(), signal.rows()}, 0,
                            length, {errors.data(), length, errors.rows()});
-  for (const Index t : outliers) {
-    const Index first = std::clamp<Index>(t - kScoreHistory, 0, length);
-    const Index last = std::clamp<Index>(t - kScoreHistory + taps.size(), 0, length);
-    errors.middleCols(first, last - first).setZero();
-  }
+  errors.array().rowwise() *= known_past.array();
   return errors;
+}
+
+// From sample kScoreHistory on, in whole spans of the level: 1 if no break is within `reach`.
+Eigen::RowVectorXf with_known_past(const Outputs& outputs, Index reach) {
+  const Index length = (outputs.held.cols() - kScoreHistory) / kLevelSpan * kLevelSpan;
+  Eigen::RowVectorXf known = Eigen::RowVectorXf::Ones(length);
+  for (const Index t : outputs.timeline.breaks) {
+    const Index first = std::clamp<Index>(t - kScoreHistory, 0, length);
+    known.segment(first, std::clamp<Index>(t - kScoreHistory + reach, 0, length) - first).setZero();
+  }
+  return known;
 }
 
 // Divides the errors by their level, if that persists.
@@ -68,81 +76,80 @@ bool remove_level(SignalRows& errors) {
   return true;
 }
 
-// Whether each held sample is an outlier or in a pause. Both would look like a sharp peak of every
-// density, though they tell no source from another.
-std::vector<bool> left_out(const Outputs& outputs) {
-  constexpr Index kSpan = kernels::kStrip;
-  const SignalRows& held = outputs.held;
-  std::vector<bool> out(held.cols());
-  for (Index t = 0; t + kSpan <= held.cols(); t += kSpan) {
-    const auto is_quiet = [&](const auto& row) { return row.cwiseAbs().maxCoeff() < kPauseLevel; };
-    const auto span = held.middleCols(t, kSpan);
-    const auto rows = span.rowwise();
-    if (std::all_of(rows.begin(), rows.end(), is_quiet)) {
-      std::fill_n(out.begin() + t, kSpan, true);
-    }
-  }
-  for (const Index t : outputs.held_outliers) out[t] = true;
-  return out;
-}
-
-// `signal` starts at held sample `first`.
-SignalRows without(const std::vector<bool>& out, const Eigen::Ref<const SignalRows>& signal,
-                   Index first) {
-  std::vector<Index> kept;
-  for (Index t = 0; t < signal.cols(); ++t) {
-    if (!out[first + t]) kept.push_back(t);
-  }
-  if (kept.empty()) return signal;
-  return signal(Eigen::placeholders::all, kept);
+// The evidence in `growth` times as many samples as these, which count as `memory` times fewer.
+double non_gaussianity(const Eigen::Ref<const SignalRows>& signal, double memory, double growth) {
+  double evidence = 0;
+  for (const auto& row : signal.rowwise()) evidence += normality_statistic(row.transpose().array());
+  evidence /= memory;
+  // What chance gives the held samples does not grow with the others.
+  const double chance = 6 * kNormalityDof * static_cast<double>(signal.rows());
+  return evidence + (growth - 1) * std::max(0.0, evidence - chance);
 }
 
 }  // namespace
 
 template <class Scalar>
 OutputModels fit_source_models(const Outputs& outputs) {
-  const Samples held(outputs.held, kIsComplex<Scalar>, outputs.all.execution());
+  using Eigen::placeholders::all;
   constexpr Index kParts = kIsComplex<Scalar> ? 2 : 1;
+  const Samples held(outputs.held, kIsComplex<Scalar>, outputs.all.execution(), outputs.timeline);
   const Index n = held.n_signals();
   const Index length = held.size();
-  Matrix<Scalar> autocovariance = autocovariances<Scalar>(held, kScoreHistory);
+  const Index order = std::min(kScoreHistory, longest_order(held));
+  Matrix<Scalar> autocovariance = autocovariances<Scalar>(held, order);
   // An output can be silent in the held samples.
   autocovariance.row(0).array() += 1e-9;
-  Matrix<Scalar> filters = Matrix<Scalar>::Zero(kScoreHistory + 1, n);
-  OutputModels models{{std::vector<SignalScore>(n), Eigen::MatrixXd::Ones(n, n)}, {}, {}};
-  models.non_gaussianity.resize(n);
+  Matrix<Scalar> filters = Matrix<Scalar>::Zero(order + 1, n);
   std::vector<SignalScore> temporal(n);
-  const double growth = static_cast<double>(outputs.all.size()) / static_cast<double>(length);
-  const double longest_memory = std::max(1.0, static_cast<double>(length) / kFewestIndependent);
-  const std::vector<bool> out = left_out(outputs);
-  const bool has_gaps = std::find(out.begin(), out.end(), true) != out.end();
-
-  held.execution().for_each(n, 400 * static_cast<double>(outputs.held.size()), [&](Index i) {
-    const auto signal = outputs.held.middleRows(kParts * i, kParts);
-    const SignalRows values = has_gaps ? without(out, signal, 0) : signal;
-    models.marginal.signals[i].scores = match_score(values);
+  for (Index i = 0; i < n; ++i) {
     const Vector<Scalar> taps = prediction_error_filter<Scalar>(autocovariance.col(i), length);
     filters.col(i).head(taps.size()) = taps;
-    double evidence = 0;
-    for (const auto& row : values.rowwise())
-      evidence += normality_statistic(row.transpose().array());
-    evidence /= std::min(memory_factor<Scalar>(autocovariance.col(i), taps), longest_memory);
-    // What chance gives the held samples does not grow with the others.
-    const double chance = 6 * kNormalityDof * kParts;
-    models.non_gaussianity(i) = evidence + (growth - 1) * std::max(0.0, evidence - chance);
-    if (length < kShortestTemporal) return;
-
     temporal[i].taps = taps.template cast<Complex>();
-    SignalRows errors = prediction_errors(signal, temporal[i].taps, outputs.held_outliers);
+  }
+
+  const std::vector<Index> counted = outputs.counted();
+  Eigen::RowVectorXf known_past;
+  std::vector<Index> predicted;
+  if (length >= kShortestTemporal) known_past = with_known_past(outputs, history_of(temporal));
+  for (const Index t : counted) {
+    const Index place = t - kScoreHistory;
+    if (place >= 0 && place < known_past.size() && known_past(place) > 0)
+      predicted.push_back(place);
+  }
+  const bool uses_time = 2 * std::ssize(predicted) >= kShortestTemporal;
+
+  OutputModels models{{std::vector<SignalScore>(n), Eigen::MatrixXd::Ones(n, n)},
+                      {},
+                      Eigen::VectorXd(n),
+                      SignalRows(held.rows(), uses_time ? predicted.size() : 0)};
+  const double growth = static_cast<double>(outputs.all.size()) / static_cast<double>(length);
+  const double longest_memory = std::max(1.0, static_cast<double>(length) / kFewestIndependent);
+  held.execution().for_each(n, 400 * static_cast<double>(outputs.held.size()), [&](Index i) {
+    const auto signal = outputs.held.middleRows(kParts * i, kParts);
+    const SignalRows values = signal(all, counted);
+    const Index n_taps = temporal[i].taps.size();
+    const double memory = memory_factor<Scalar>(autocovariance.col(i), filters.col(i).head(n_taps));
+    models.marginal.signals[i].scores = match_score(values);
+    models.non_gaussianity(i) = non_gaussianity(values, std::min(memory, longest_memory), growth);
+    if (!uses_time) return;
+
+    SignalRows errors = prediction_errors(signal, temporal[i].taps, known_past);
+    // Drift makes any source look Gaussian, but is not in its prediction errors.
+    if (n_taps > 1) {
+      models.non_gaussianity(i) =
+          std::max(models.non_gaussianity(i),
+                   non_gaussianity(SignalRows(errors(all, predicted)), 1, growth));
+    }
     temporal[i].follows_level = remove_level(errors);
-    if (has_gaps) errors = without(out, errors, kScoreHistory);
-    const bool differs = temporal[i].follows_level || taps.size() > 1;
-    temporal[i].scores = differs ? match_score(errors) : models.marginal.signals[i].scores;
+    auto kept = models.errors.middleRows(kParts * i, kParts);
+    kept = errors(all, predicted);
+    const bool differs = temporal[i].follows_level || n_taps > 1;
+    temporal[i].scores = differs ? match_score(kept) : models.marginal.signals[i].scores;
   });
   held.execution().poll();
-  if (std::ranges::any_of(temporal, [](auto& s) { return s.follows_level || s.taps.size() > 1; })) {
+  const auto differs = [](const SignalScore& s) { return s.follows_level || s.taps.size() > 1; };
+  if (uses_time && std::ranges::any_of(temporal, differs))
     models.temporal = {std::move(temporal), filtered_variances(filters, autocovariance)};
-  }
   return models;
 }
 

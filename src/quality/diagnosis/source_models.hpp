@@ -18,9 +18,11 @@ struct OutputModels {
   ScoreSet marginal;
   /// Unset where no output has a spectrum or a changing level.
   std::optional<ScoreSet> temporal;
-  /// The evidence in all samples that an output is not Gaussian: about χ² with four degrees of
-  /// freedom a row if it is, whatever its memory.
+  /// The evidence in all samples that an output or its prediction error is not Gaussian: about χ²
+  /// with four degrees of freedom a row if they are, whatever their memory.
   Eigen::VectorXd non_gaussianity;
+  /// The held outputs' prediction errors over their levels. Empty for a short recording.
+  SignalRows errors;
 };
 
 template <class Scalar>
