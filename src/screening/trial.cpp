@@ -18,6 +18,8 @@ constexpr double kSlightLoss = 0.1;
 constexpr double kSharedCorrelation = 0.5;
 // So many stretches in each direction are the habit of a source, and no accident.
 constexpr Index kManyEvents = 3;
+// Stretches with this share of their power in a few outputs come from one place.
+constexpr double kOwnShare = 0.9;
 constexpr int kMostRounds = 3;
 
 /// In nats: what the model of each component saves on the gauge's sample.
@@ -58,6 +60,8 @@ struct Comparison {
   double n_disputed = 0;
   /// The largest correlation that the stretches give two outputs.
   double shared = 0;
+  /// The share of the power that they add which is in the filled outputs.
+  double concentration = 0;
 
   [[nodiscard]] double of_others(const Eigen::ArrayXd& nats) const {
     return is_filled.select(0, nats).sum();
@@ -86,8 +90,14 @@ Comparison compare(const Gauge<Scalar>& with, const Matrix<Scalar>& generous,
   const std::vector<Index> matches = best_assignment(likeness);
   const Eigen::ArrayXd before = Eigen::ArrayXd::NullaryExpr(
       generous.rows(), [&](Index i) { return matches[i] < 0 ? 0 : best(matches[i]); });
-  return {kFilling * quiet.rowwise().squaredNorm().array() < 1, before,
-          before - structure(rest, generous), n_with - n_rest, shared.maxCoeff()};
+  const Eigen::ArrayXd rises = quiet.rowwise().squaredNorm().cwiseInverse();
+  const Eigen::ArrayXd added = (rises - 1).max(0);
+  return {.is_filled = rises > kFilling,
+          .before = before,
+          .losses = before - structure(rest, generous),
+          .n_disputed = n_with - n_rest,
+          .shared = shared.maxCoeff(),
+          .concentration = (rises > kFilling).select(added, 0).sum() / added.sum()};
 }
 
 }  // namespace
@@ -129,7 +139,9 @@ LoudStretches put_on_trial(const SharedStream& x, const LoudStretches& accused,
                     found.of_others(found.losses) <
                         std::max(recur ? bearable * found.of_others(found.before) : 0, by_chance);
       // One source may fill several outputs at once, as a heart does.
-      if (are_sources && recur && round == 0) return {};
+      if (are_sources && recur && round == 0 && found.concentration > kOwnShare &&
+          2 * found.is_filled.count() <= generous->rows())
+        return {};
     }
 
     gauge = gauge.turned(*generous);

@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <limits>
 #include <numbers>
-#include <numeric>
+#include <optional>
 
 #include "methods/adaptive/adaptive.hpp"
-#include "methods/start.hpp"
 #include "methods/unified/second_opinion.hpp"
 #include "methods/unified/shared_memory.hpp"
 #include "methods/unified/source_families.hpp"
+#include "methods/unified/starts.hpp"
 #include "numeric/assignment.hpp"
 #include "numeric/dense.hpp"
 #include "passes/sums/covariance.hpp"
@@ -22,7 +22,7 @@ namespace unbraid {
 namespace {
 
 constexpr int kDefaultMaxIter = 1000;
-constexpr double kDefaultTol = 0.01;
+constexpr double kDefaultTol = 0.005;
 // Fewer show no spectrum.
 constexpr Index kFewestSamples = 200;
 constexpr Index kFewSources = 16;
@@ -42,42 +42,6 @@ Samples held_runs(const Samples& all, std::uint64_t seed) {
   const Index count = std::max(8 * kRunLength, kHeldPerSignal * all.n_signals());
   return all.subsample(2 * all.size() <= 3 * count ? all.size() : count, seed, kRunLength);
 }
-
-/// The white prediction errors of `z` under one filter, as a place to look for a start.
-class Whitened {
- public:
-  Whitened(const Samples& z, const Eigen::VectorXd& taps) : errors_(filtered(z, taps)) {
-    const auto [variances, axes] = eigh(moments(errors_, Precision::float32).second);
-    whitening_ =
-        variances.cwiseMax(1e-6 * variances.maxCoeff()).cwiseSqrt().cwiseInverse().asDiagonal() *
-        axes.transpose();
-  }
-
-  [[nodiscard]] Eigen::MatrixXd by_higher_moments(std::uint64_t seed) const {
-    return of_z(higher_order_start<double>(few(1, seed), seed));
-  }
-
-  [[nodiscard]] Eigen::MatrixXd by_densities(std::uint64_t seed) const {
-    Execution quiet(errors_.execution().n_threads(), [this](const Progress&) {
-      errors_.execution().poll();
-      return true;
-    });
-    const Options rough{.max_iter = 80, .tol = 1, .random_state = seed};
-    return of_z(
-        adaptive<double>({Samples(few(6, seed).collect(), false, quiet), {}, {}, rough}).unmixing);
-  }
-
- private:
-  [[nodiscard]] Samples few(Index times, std::uint64_t seed) const {
-    return errors_.projected(whitening_).subsample(times * fewest_samples(errors_.rows()), seed);
-  }
-  [[nodiscard]] Eigen::MatrixXd of_z(const Eigen::MatrixXd& w) const {
-    return multiply(w, whitening_).rowwise().normalized();
-  }
-
-  Samples errors_;
-  Eigen::MatrixXd whitening_;
-};
 
 class UnifiedFit {
  public:
@@ -188,30 +152,65 @@ class UnifiedFit {
 // Where the sources are not quite independent, as in all EEG, a model of time gives little weight
 // to the loud moments that are a blink or a heartbeat, and leaves part of them in other outputs. So
 // such sources keep the rows that their densities give, and the others are sought beside them.
-Solution<double> beside(const Eigen::MatrixXd& recurring, const Eigen::MatrixXd& start,
-                        const Problem<double>& problem, const Samples& held) {
+Solution<double> fit_dependent(const Problem<double>& problem, const Samples& held) {
   const Index n = held.rows();
+  const Eigen::MatrixXd recurring =
+      recurring_rows(start_by_spectra_and_densities(held, problem.options.random_state), held);
   const Index n_others = n - recurring.rows();
-  const Eigen::MatrixXd others =
-      complete_basis<double>(recurring.transpose()).rightCols(n_others).transpose();
+  Eigen::MatrixXd others = Eigen::MatrixXd::Identity(n, n);
+  if (n_others < n)
+    others = complete_basis<double>(recurring.transpose()).rightCols(n_others).transpose();
   Solution<double> solution{Eigen::MatrixXd::Identity(n_others, n_others),
                             {.stop_reason = StopReason::noise_floor}};
   if (n_others > 1) {
-    // The rows of the start that lie most among the others.
-    const Eigen::MatrixXd within = multiply<double>(start, others.transpose());
-    const std::vector<Index> taken =
-        best_assignment(multiply<double>(recurring, start.transpose()).cwiseAbs2());
-    std::vector<Index> rows(n);
-    std::ranges::iota(rows, 0);
-    std::erase_if(rows, [&](Index i) { return std::ranges::contains(taken, i); });
-    UnifiedFit fit({problem.samples.projected(others), {}, {}, problem.options},
-                   held.projected(others));
-    fit.consider(within(rows, Eigen::placeholders::all).rowwise().normalized());
+    const Samples z = held.projected(others);
+    UnifiedFit fit({problem.samples.projected(others), {}, {}, problem.options}, z);
+    fit.consider(start_by_spectra(z));
+    if (problem.start.size() > 0) {
+      // Its rows that lie most among the others.
+      const Eigen::MatrixXd within = multiply<double>(problem.start, others.transpose());
+      fit.consider(within(best_assignment(within.cwiseAbs2().transpose()), Eigen::placeholders::all)
+                       .rowwise()
+                       .normalized());
+    }
     fit.alternate();
     solution = fit.finish();
   }
-  solution.unmixing =
-      (Eigen::MatrixXd(n, n) << multiply(solution.unmixing, others), recurring).finished();
+  Eigen::MatrixXd unmixing(n, n);
+  unmixing.topRows(n_others) = solution.unmixing * others;
+  unmixing.bottomRows(n - n_others) = recurring;
+  solution.unmixing = std::move(unmixing);
+  return solution;
+}
+
+/// Nothing, if every source is best described by a density.
+std::optional<Solution<double>> fit_in_time(const Problem<double>& problem) {
+  const std::uint64_t seed = problem.options.random_state;
+  const Samples held = held_runs(problem.samples, seed);
+  if (is_sorted_table(held)) return std::nullopt;
+  std::optional<UnifiedFit> fit(std::in_place, problem, held);
+  const Eigen::VectorXd taps = common_filter(held);
+  fit->consider(start_by_higher_moments(held, taps, seed));
+  if (!fit->uses_time()) return std::nullopt;
+
+  // Few sources can look dependent for want of a better start.
+  Eigen::MatrixXd by_values;
+  if (held.rows() <= kFewSources || !fit->are_dependent()) {
+    by_values = start_by_densities(held, Eigen::VectorXd::Ones(1), seed);
+    fit->consider(by_values);
+    if (taps.size() > 1) fit->consider(start_by_densities(held, taps, seed));
+    if (problem.start.size() > 0) fit->consider(problem.start);
+  }
+  if (fit->are_dependent()) {
+    fit.reset();
+    return fit_dependent(problem, held);
+  }
+  fit->alternate();
+  if (!fit->uses_time()) return std::nullopt;
+  Solution<double> solution = fit->finish();
+  if (fit->are_dependent()) return solution;
+  for (const Index row : correct_by_values(solution.unmixing, by_values, held))
+    solution.source_models[row] = "density";
   return solution;
 }
 
@@ -219,38 +218,12 @@ Solution<double> beside(const Eigen::MatrixXd& recurring, const Eigen::MatrixXd&
 
 template <class Scalar>
 Solution<Scalar> unified(const Problem<Scalar>& problem) {
-  if constexpr (kIsComplex<Scalar>) {
-    return adaptive(problem);
-  } else {
-    const Samples& z = problem.samples;
-    if (z.rows() == 1 || z.size() < kFewestSamples) return adaptive(problem);
-    const Samples held = held_runs(z, problem.options.random_state);
-    if (is_sorted_table(held)) return adaptive(problem);
-    UnifiedFit fit(problem, held);
-    const Eigen::VectorXd taps = common_filter(held);
-    const std::uint64_t seed = problem.options.random_state;
-    const Whitened errors(held, taps);
-    fit.consider(errors.by_higher_moments(seed));
-    if (!fit.uses_time()) return adaptive(problem);
-    // Fitted densities are slow to start from among many sources, and in vain if those are
-    // dependent.
-    const Eigen::MatrixXd by_values = Whitened(held, Eigen::VectorXd::Ones(1)).by_densities(seed);
-    fit.consider(by_values);
-    if (taps.size() > 1 && (z.rows() <= kFewSources || !fit.are_dependent()))
-      fit.consider(errors.by_densities(seed));
-    if (problem.start.size() > 0) fit.consider(problem.start);
-    if (fit.are_dependent()) {
-      const Eigen::MatrixXd recurring = recurring_rows(by_values, held);
-      if (recurring.rows() > 0) return beside(recurring, fit.unmixing(), problem, held);
+  if constexpr (!kIsComplex<Scalar>) {
+    if (problem.samples.rows() > 1 && problem.samples.size() >= kFewestSamples) {
+      if (auto solution = fit_in_time(problem)) return *std::move(solution);
     }
-    fit.alternate();
-    if (!fit.uses_time()) return adaptive(problem);
-    Solution<double> solution = fit.finish();
-    if (fit.are_dependent()) return solution;
-    for (const Index row : correct_by_values(solution.unmixing, by_values, held))
-      solution.source_models[row] = "density";
-    return solution;
   }
+  return adaptive(problem);
 }
 
 Eigen::VectorXd structure_of(const Samples& signals, const Eigen::VectorXd& common_taps) {
