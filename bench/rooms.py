@@ -14,7 +14,8 @@ from bench import harness
 from bench import room_scenes as scenes
 from bench.datasets import Array
 from bench.room_scenes import RATE, REVERBERATION_TIMES, SHAPES, Scene, sdr_gain
-from unbraid import ConvolutiveICA, _core
+from unbraid import ConvolutiveICA, _core, io
+from unbraid.io import rows
 
 shoebox = cache(scenes.shoebox)
 
@@ -117,7 +118,7 @@ def decisions(seeds: range) -> None:
     table.add("choice: instantaneous mixtures", len(found), 100 * np.mean(found))
 
 
-def _write_meeting(folder: Path, minutes: int, seed: int) -> tuple[Array, Array]:
+def _write_meeting(folder: Path, minutes: int, seed: int) -> tuple[rows.Rows, Array]:
     """Three speakers at four microphones. In each 10 s, none, one, two or all of them speak."""
     rng = default_rng(seed)
     responses = shoebox(4, 4, 0.4, seed)[:3]
@@ -137,7 +138,8 @@ def _write_meeting(folder: Path, minutes: int, seed: int) -> tuple[Array, Array]
         noise = 0.03 * rng.standard_normal((length, 4), np.float32)
         mixture[start : start + length] = heard.sum(axis=0) + noise
         images[start : start + length] = heard[:, :, 0].T
-    return np.load(mixture.filename, mmap_mode="r"), np.load(images.filename, mmap_mode="r")
+    # Read and not mapped, since the pages of a mapped file would count as memory.
+    return io.read(folder / "mixture.npy").data, np.load(images.filename, mmap_mode="r")
 
 
 def _swaps(sources: Array, images: Array) -> tuple[int, float]:
@@ -165,9 +167,9 @@ def meeting(seeds: range) -> None:
         mixture, images = _write_meeting(Path(folder), longest, seeds[0])
         target = Path(folder) / "sources.npy"
         for minutes in (longest // 10, longest):
-            x = mixture[: 60 * minutes * RATE]
+            x = rows.span(mixture, 0, 60 * minutes * RATE)
 
-            def job(x: Array = x) -> None:
+            def job(x: rows.Rows = x) -> None:
                 ConvolutiveICA().fit(x).transform(x, out=target)
 
             seconds, peak = harness.best_of(partial(harness.peak_memory, job), repeats=1)
