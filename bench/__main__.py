@@ -17,6 +17,7 @@ BENCHMARKS = [
     "beamforming",
     "temporal",
     "rooms",
+    "cleaning",
     "trust",
     "honesty",
     "report",

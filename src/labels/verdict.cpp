@@ -43,7 +43,7 @@ Clue following(const Following& reference, double strength) {
 }
 
 Case for_eyes(const Evidence& e, const Opinion& iclabel, bool from_head) {
-  // An electrode beside the eyes also records the brain.
+  // An EOG channel also records the brain, and a blink may leak into a brain component.
   const double not_brain = 1 - iclabel[std::to_underlying(Origin::brain)];
   const double like_eog = ramp(e.eog.correlation, 0.3, 0.55) * not_brain;
   // Blinks also repeat with themselves, and rise like jumps.
@@ -54,7 +54,7 @@ Case for_eyes(const Evidence& e, const Opinion& iclabel, bool from_head) {
       {{blinks, std::format("{} pulses shaped like blinks make {} of its power",
                             e.pulses.times.size(), percent(e.pulses.share))},
        following(e.eog, like_eog * (from_head ? slowness(e) : 1)),
-       {ramp(e.blink_share, 0.08, 0.25) * (has_blinks ? 0 : 1),
+       {ramp(e.blink_share, 0.08, 0.25) * slowness(e) * not_brain * (has_blinks ? 0 : 1),
         std::format("during blinks, {} of its power repeats with them", percent(e.blink_share))},
        {jumpiness(e) * (1 - focality(e)) * (has_blinks ? 0 : 1),
         std::format("jumps like those of the gaze make {} of its power", percent(e.step_share))}},
