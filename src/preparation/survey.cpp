@@ -121,8 +121,8 @@ SampleSurvey<Scalar> survey(const BasicSampleSource<Scalar>& x, const ProgressCa
   Execution execution(1, progress);
   Tally tally(x.n_channels(), kParts);
   const Index tile = std::max<Index>(kTileValues / x.n_channels(), 16);
-  // A few megabytes, so that a block is still in the cache when it is added up.
-  const Index length = read_length(x) / 4;
+  // Small, so that a block is still in the cache when it is added up.
+  const Index length = std::max<Index>(read_length(x) / 8, 1);
   for (Index first = 0; first < x.n_samples(); first += length) {
     const SampleBlock block = checked_read(x, first, std::min(length, x.n_samples() - first));
     for (Index t = 0; t < block.n_samples; t += tile) {
