@@ -13,6 +13,7 @@ endif()
 option(UNBRAID_PYTHON "Build the Python module" OFF)
 option(UNBRAID_TESTS "Build the C++ tests" OFF)
 option(UNBRAID_BENCH "Build the C++ benchmarks" OFF)
+option(UNBRAID_PRECOMPILE "Precompile Eigen: quicker, but clang-tidy cannot read such a build" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -40,6 +41,9 @@ target_include_directories(unbraid PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_include_directories(unbraid SYSTEM PUBLIC $<BUILD_INTERFACE:${EIGEN_INCLUDE_DIR}>
                            PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 target_link_libraries(unbraid PRIVATE OpenMP::OpenMP_CXX)
+if(UNBRAID_PRECOMPILE)
+  target_precompile_headers(unbraid PRIVATE <Eigen/Core> <algorithm> <format> <ranges>)
+endif()
 
 include(cmake/kernels.cmake)
 include(cmake/install.cmake)

@@ -40,7 +40,8 @@ test-python: $(VENV)/.extra-test
 
 sanitize: $(VENV)/.tools
 	tools/require.sh libgtest-dev $(CXX) -E -x c++ -include gtest/gtest.h /dev/null
-	cmake -S . -B build/sanitize -G Ninja -DUNBRAID_TESTS=ON -DCMAKE_BUILD_TYPE=None \
+	cmake -S . -B build/sanitize -G Ninja -DUNBRAID_TESTS=ON -DUNBRAID_PRECOMPILE=ON \
+	  -DCMAKE_BUILD_TYPE=None \
 	  -DCMAKE_CXX_FLAGS="-O1 -fsanitize=address,undefined -fno-sanitize-recover=all" \
 	  -DPython_EXECUTABLE=$(CURDIR)/$(PY) --log-level=WARNING
 	cmake --build build/sanitize --target cpp_tests
