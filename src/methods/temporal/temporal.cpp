@@ -59,7 +59,7 @@ class TemporalFit {
     alternate();
     if (z_.size() < all_.size()) {
       z_ = all_.is_streamed() ? all_.cached() : all_;
-      descend(last_iteration_, 2 * tol_);
+      descend(last_iteration_, tol_ / 5);
     }
     summary_.stop_reason = out_of_iterations_ ? StopReason::max_iter : StopReason::noise_floor;
     Estimate<Scalar> refined = estimate();

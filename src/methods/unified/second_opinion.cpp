@@ -104,8 +104,9 @@ std::vector<Index> correct_by_values(Eigen::MatrixXd& by_time, const Eigen::Matr
     if (!is_sure || 1 - std::pow(gains(rivals[i], i), 2) <=
                         kBeyondScatter * (variance + errors.squared_step.row(i).sum()))
       continue;
-    const double scatter = kBeyondScatter * errors.variance.col(i).maxCoeff();
-    for (double& gain : corrected.col(i)) gain = gain * gain > scatter ? 0 : gain;
+    // The further a gain lies beyond the density's scatter, the more of it is bias.
+    const double scatter = errors.variance.col(i).maxCoeff();
+    for (double& gain : corrected.col(i)) gain *= scatter / (scatter + gain * gain);
     corrected.row(rivals[i]) = Eigen::RowVectorXd::Unit(n, i);
     replaced.push_back(rivals[i]);
   }
