@@ -50,6 +50,7 @@ sanitize: $(VENV)/.tools
 lint: $(VENV)/.extra-lint
 	tools/require.sh clang-format-22 clang-format-22 --version
 	tools/require.sh clang-tidy-22 clang-tidy-22 --version
+	tools/require.sh libomp-22-dev sh -c 'ls /usr/lib/llvm-22/lib/clang/22/include/omp.h'
 	ruff format --check
 	ruff check
 	cp $(BUILD)/python/_core.pyi python/unbraid/
